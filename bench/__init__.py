@@ -1,0 +1,1 @@
+"""Benchmarks and comparisons of dverg against its peers, on real binaries."""

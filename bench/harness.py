@@ -1,0 +1,105 @@
+"""Times whole processes in alternation, so that a noisy moment hits dverg and its peers alike."""
+
+import statistics
+import subprocess
+import tempfile
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from bench import programs
+
+
+@dataclass(frozen=True)
+class Command:
+    arguments: Sequence[str | Path]
+    stdin: Path = Path("/dev/null")
+
+
+@dataclass(frozen=True)
+class Contender:
+    """A program and its work. With several commands, the figures are the median over them."""
+
+    name: str
+    commands: Sequence[Command]
+
+
+@dataclass(frozen=True)
+class Target:
+    """What dverg must reach. The ratios are against the quickest peer."""
+
+    speedup: float | None = None
+    memory_share: float | None = None
+    seconds: float | None = None
+
+
+@dataclass(frozen=True)
+class Row:
+    name: str
+    target: Target
+    # Gives dverg, then its peers. A function, so that a row fetches its inputs only if it is run.
+    contenders: Callable[[], Sequence[Contender]]
+    runs: int = 5
+
+
+@dataclass(frozen=True)
+class Cost:
+    seconds: float
+    peak_bytes: float
+
+
+@dataclass(frozen=True)
+class Result:
+    row: Row
+    dverg: Cost
+    peers: dict[str, Cost]
+
+    @property
+    def quickest_peer(self) -> str:
+        return min(self.peers, key=lambda name: self.peers[name].seconds)
+
+    @property
+    def speedup(self) -> float:
+        return self.peers[self.quickest_peer].seconds / self.dverg.seconds
+
+    @property
+    def memory_share(self) -> float:
+        return self.dverg.peak_bytes / self.peers[self.quickest_peer].peak_bytes
+
+    @property
+    def met(self) -> bool:
+        target = self.row.target
+        return ((target.speedup is None or self.speedup >= target.speedup)
+                and (target.memory_share is None or self.memory_share <= target.memory_share)
+                and (target.seconds is None or self.dverg.seconds <= target.seconds))
+
+
+def run(row: Row, runs: int) -> Result:
+    contenders = row.contenders()
+    # One list for each command, holding the costs of one contender each.
+    by_command = [_alternate(commands, runs)
+                  for commands in zip(*(each.commands for each in contenders), strict=True)]
+    dverg, *peers = (_median(costs) for costs in zip(*by_command))
+    return Result(row, dverg, {each.name: cost for each, cost in zip(contenders[1:], peers)})
+
+
+def _alternate(commands: Sequence[Command], runs: int) -> list[Cost]:
+    # The first round only brings the programs and inputs into the page cache.
+    _, *rounds = ([_measure(command) for command in commands] for _ in range(1 + runs))
+    return [_median(costs) for costs in zip(*rounds)]
+
+
+def _median(costs: Sequence[Cost]) -> Cost:
+    return Cost(statistics.median(cost.seconds for cost in costs),
+                statistics.median(cost.peak_bytes for cost in costs))
+
+
+def _measure(command: Command) -> Cost:
+    with tempfile.TemporaryDirectory() as cache:
+        result = subprocess.run([programs.tool("measure"), command.stdin, *command.arguments],
+                                capture_output=True, text=True,
+                                env=programs.environment(Path(cache)))
+    if result.returncode != 0:
+        raise RuntimeError(f"{' '.join(map(str, command.arguments))} failed:\n{result.stderr}")
+    seconds, kibibytes = result.stdout.split()
+    return Cost(float(seconds), int(kibibytes) * 1024)

@@ -1,0 +1,117 @@
+"""Real binaries from Debian's packages, unpacked into a cache folder and never installed.
+
+An input is fetched on first use and kept until its cache folder is deleted, so figures taken on
+one machine stay comparable when Debian publishes a newer version.
+"""
+
+import os
+import random
+import re
+import shutil
+import subprocess
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "dverg-inputs"
+ADDRESS_COUNT = 100_000
+
+
+def binary(name: str) -> Path:
+    """Returns the path of the named input, fetching it if need be."""
+    path = CACHE / name
+    if not path.exists():
+        source = _RECIPES[name]()
+        path.unlink(missing_ok=True)
+        path.symlink_to(source.relative_to(CACHE))
+    return path
+
+
+def addresses(name: str) -> Path:
+    """Returns a file of uniformly random code addresses of the input, the same on every run."""
+    path = CACHE / f"{name}.addresses"
+    if not path.exists():
+        sections = _code_sections(binary(name))
+        generator = random.Random(1)
+        chosen = generator.choices(sections, weights=[len(s) for s in sections], k=ADDRESS_COUNT)
+        partial = path.with_suffix(".partial")
+        partial.write_text("".join(f"{generator.choice(section):#x}\n" for section in chosen))
+        partial.rename(path)
+    return path
+
+
+def _output(*command: str | Path) -> str:
+    result = subprocess.run(command, capture_output=True, text=True, cwd="/",
+                            env={**os.environ, "LC_ALL": "C"})
+    if result.returncode != 0:
+        raise RuntimeError(f"{' '.join(map(str, command))} failed:\n{result.stderr}")
+    return result.stdout
+
+
+def _code_sections(path: Path) -> list[range]:
+    table = _output("readelf", "--sections", "--wide", path)
+    row = r"\b([0-9a-f]{16}) [0-9a-f]+ ([0-9a-f]+) [0-9a-f]{2} +\w*X"
+    return [range(int(start, 16), int(start, 16) + int(size, 16))
+            for start, size in re.findall(row, table)]
+
+
+def _download(package: str) -> Path:
+    downloads = CACHE / "downloads"
+    downloads.mkdir(parents=True, exist_ok=True)
+    # The line reads: 'URI' FILE SIZE HASH.
+    _, file_name, size, _ = _output("apt-get", "download", "--print-uris", package).split()
+    archive = downloads / file_name
+    if not archive.exists() or archive.stat().st_size != int(size):
+        print(f"Downloading {file_name} ({int(size) >> 20} MB) to {downloads}", file=sys.stderr)
+        subprocess.run(["apt-get", "download", "-q", package], cwd=downloads, check=True,
+                       stdout=sys.stderr)
+    return archive
+
+
+def _unpacked(package: str) -> Path:
+    root = CACHE / "packages" / package
+    if not root.exists():
+        archive = _download(package)
+        print(f"Unpacking {archive.name}", file=sys.stderr)
+        partial = root.with_name(f"{package}.partial")
+        shutil.rmtree(partial, ignore_errors=True)
+        partial.mkdir(parents=True)
+        subprocess.run(["dpkg", "-x", archive, partial], check=True)
+        partial.rename(root)
+    return root
+
+
+def _python() -> Path:
+    return _unpacked("python3.11-dbg") / "usr/bin/python3.11d"
+
+
+def _vmlinux() -> Path:
+    dependencies = _output("apt-cache", "depends", "linux-image-cloud-amd64-dbg")
+    package = re.findall(r"Depends: (linux-image-\S+)", dependencies)[0]
+    debug = _unpacked(package) / "usr/lib/debug"
+    modules = CACHE / "modules"
+    modules.unlink(missing_ok=True)
+    modules.symlink_to(next(debug.glob("lib/modules/*/kernel")).relative_to(CACHE))
+    return next(debug.glob("boot/vmlinux-*"))
+
+
+def _ceph_compressed() -> Path:
+    notes = _output("readelf", "--notes", _unpacked("ceph-osd") / "usr/bin/ceph-osd")
+    build_id = re.findall(r"Build ID: (\w+)", notes)[0]
+    store = _unpacked("ceph-osd-dbg") / "usr/lib/debug/.build-id"
+    return store / f"{build_id[:2]}/{build_id[2:]}.debug"
+
+
+def _ceph() -> Path:
+    path = CACHE / "packages/ceph-osd-decompressed.debug"
+    _output("llvm-objcopy-22", "--decompress-debug-sections", binary("ceph-z"), path)
+    return path
+
+
+_RECIPES: dict[str, Callable[[], Path]] = {
+    "python": _python,
+    "vmlinux": _vmlinux,
+    "ceph": _ceph,
+    "ceph-z": _ceph_compressed,
+}
+NAMES = tuple(_RECIPES)

@@ -1,0 +1,46 @@
+"""Formats benchmark results as the rows of a Markdown table."""
+
+from bench.harness import Cost, Result, Target
+
+_COLUMNS = {"Work": 30, "dverg": 18, "Quickest peer": 38, "Speed-up": 8, "Memory": 6,
+            "Target": 18, "Result": 6}
+
+
+def header() -> str:
+    return _line(*_COLUMNS) + "\n" + _line(*("-" * width for width in _COLUMNS.values()))
+
+
+def row(result: Result) -> str:
+    comparison = ["", "", ""]
+    if result.peers:
+        peer = result.quickest_peer
+        comparison = [f"{peer} {_cost(result.peers[peer])}", f"{result.speedup:.1f}x",
+                      f"{result.memory_share:.0%}"]
+    target = _target(result.row.target)
+    verdict = "met" if result.met else "MISSED"
+    return _line(result.row.name, _cost(result.dverg), *comparison, target,
+                 verdict if target else "")
+
+
+def _line(*cells: str) -> str:
+    padded = (cell.ljust(width) for cell, width in zip(cells, _COLUMNS.values(), strict=True))
+    return f"| {' | '.join(padded)} |"
+
+
+def _duration(seconds: float) -> str:
+    return f"{seconds:.2f} s" if seconds >= 0.9995 else f"{seconds * 1000:.3g} ms"
+
+
+def _cost(cost: Cost) -> str:
+    return f"{_duration(cost.seconds)}, {cost.peak_bytes / 1e6:.0f} MB"
+
+
+def _target(target: Target) -> str:
+    parts = []
+    if target.speedup is not None:
+        parts.append(f"{target.speedup:g}x")
+    if target.memory_share is not None:
+        parts.append(f"{target.memory_share:.0%} memory")
+    if target.seconds is not None:
+        parts.append(_duration(target.seconds))
+    return ", ".join(parts)

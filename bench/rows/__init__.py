@@ -1,0 +1,5 @@
+"""The benchmark's rows, one module for each feature."""
+
+from bench.rows import start, symbolize
+
+ALL = [*start.ROWS, *symbolize.ROWS]
