@@ -1,0 +1,29 @@
+#include "base/text.h"
+
+#include <utility>
+
+#include "base/format.h"
+
+namespace dverg {
+
+void Text::grow(std::size_t count) {
+  constexpr std::size_t smallest = 1024;
+  const std::size_t capacity = std::max({smallest, 2 * capacity_, size_ + count});
+  auto bytes = std::make_unique_for_overwrite<char[]>(capacity);
+  std::copy_n(bytes_.get(), size_, bytes.get());
+  bytes_ = std::move(bytes);
+  capacity_ = capacity;
+}
+
+Text& Text::escape(std::string_view text) {
+  for (const std::uint8_t byte : as_bytes(text)) {
+    if (is_control(byte) != 0) {
+      add("\\x").add(to_hex({&byte, 1}));
+    } else {
+      add(static_cast<char>(byte));
+    }
+  }
+  return *this;
+}
+
+}  // namespace dverg
