@@ -1,0 +1,44 @@
+// The commands. Each is defined in its own file under commands/, and listed here.
+#pragma once
+
+#include <array>
+#include <string_view>
+
+namespace dverg::cli {
+
+class Invocation;
+
+enum class ExitCode : int {
+  success = 0,
+  not_found = 1,  // the function, type or variable asked for does not exist
+  failure = 2,    // bad usage or unusable input
+};
+
+enum class OptionSyntax {
+  gnu,
+  gnu_with_files,  // and @FILE reads arguments from FILE
+  llvm,            // and a long option may have a single dash
+};
+
+struct Command {
+  std::string_view name;
+  std::string_view summary;
+  std::string_view examples;  // indented lines, which open the help
+  std::string_view operands;  // as the usage line shows them
+  std::string_view details{};
+  OptionSyntax syntax = OptionSyntax::gnu;
+  ExitCode (*run)(Invocation&);
+};
+
+extern const Command symbolize_command;
+extern const Command info_command;
+extern const Command dump_command;
+extern const Command addr2line_command;
+extern const Command llvm_symbolizer_command;
+
+// In the order in which the help lists them.
+inline constexpr std::array commands = {
+    &symbolize_command, &info_command, &dump_command, &addr2line_command, &llvm_symbolizer_command,
+};
+
+}  // namespace dverg::cli

@@ -1,0 +1,57 @@
+// One run of a command: its arguments, the options that commands share, its output and modules.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "command.h"
+#include "dverg/module.h"
+#include "options.h"
+#include "output.h"
+
+namespace dverg::cli {
+
+class Invocation {
+ public:
+  Invocation(const Command& command, std::span<char*> arguments)
+      : command_(&command), arguments_(arguments) {}
+
+  // Groups of shared options, for a command to pass to `parse`.
+  Options output_options();      // --json, -o, --threads
+  Options debug_file_options();  // --debug-file, --debug-dir, --sysroot, --prefix-map, --debuginfod
+
+  // Adds --help and --version, applies the options, and returns the operands.
+  std::vector<std::string_view> parse(std::initializer_list<Options> groups);
+  [[noreturn]] void reject(std::string_view problem) const;
+
+  bool json() const { return json_; }
+  ModuleOptions& module_options() { return module_options_; }
+
+  // The module lives as long as the invocation, so the command never waits for its destruction.
+  Module open_module(std::string_view path);
+  // Opened at the first call.
+  Output& output();
+
+  // Reports the remaining warnings and completes the output.
+  void finish();
+
+ private:
+  const Command* command_;
+  std::span<char*> arguments_;
+  bool json_ = false;
+  std::string output_path_;
+  ModuleOptions module_options_;
+  std::vector<Module> modules_;
+  std::optional<Output> output_;
+};
+
+// Ends the process, without tearing down what the kernel is about to reclaim anyway.
+[[noreturn]] void leave(ExitCode code);
+
+[[noreturn]] void print_and_leave(const Text& text);
+[[noreturn]] void print_version_and_leave();
+
+}  // namespace dverg::cli

@@ -1,0 +1,106 @@
+// Picks the command, by the first argument or by the name that the program was run under.
+
+#include <exception>
+#include <new>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "base/format.h"
+#include "command.h"
+#include "invocation.h"
+#include "messages.h"
+#include "words.h"
+
+namespace dverg::cli {
+namespace {
+
+[[noreturn]] void print_overview_and_leave() {
+  Text text;
+  text.add(R"(Examples:
+  dverg symbolize ./app 0x1158 main+0x10    function, line and inline chain
+  dverg symbolize --json ./app < addresses  a batch, as JSON Lines
+  dverg info ./app                          where the debug info was looked for
+  dverg dump ./app lines --unit main.c      one line table
+
+Usage: dverg COMMAND [OPTION...] ...
+
+Fast answers from the debug info of Linux binaries.
+
+Commands:
+)");
+  for (const Command* command : commands) {
+    const std::size_t start = text.size();
+    text.add("  ").add(command->name).pad_to(start + 19).add(command->summary).add('\n');
+  }
+  text.add("\n'dverg COMMAND --help' describes a command. 'dverg --version' prints the version.\n");
+  print_and_leave(text);
+}
+
+// Names such as llvm-symbolizer-22, llvm-addr2line and x86_64-linux-gnu-addr2line count too.
+const Command* stand_in_named(std::string_view program) {
+  for (const Command* command : {&addr2line_command, &llvm_symbolizer_command}) {
+    if (base_name(program).find(command->name) != std::string_view::npos) return command;
+  }
+  return nullptr;
+}
+
+const Command& command_named(std::string_view name) {
+  std::vector<std::string> known;
+  for (const Command* command : commands) {
+    if (command->name == name) return *command;
+    known.emplace_back(command->name);
+  }
+  throw Error(ErrorCode::invalid_argument, format("unknown command '{}'{} (see 'dverg --help')",
+                                                  name, suggestion(near_names(name, known))));
+}
+
+ExitCode run(const Command& command, std::span<char*> arguments) {
+  Invocation invocation(command, arguments);
+  const ExitCode code = command.run(invocation);
+  invocation.finish();
+#ifdef DVERG_SANITIZE
+  return code;  // so that the sanitizers see the destructors too
+#else
+  leave(code);
+#endif
+}
+
+ExitCode dispatch(std::span<char*> arguments) {
+  if (const Command* stand_in = arguments.empty() ? nullptr : stand_in_named(arguments[0])) {
+    return run(*stand_in, arguments);
+  }
+  if (arguments.size() < 2) {
+    throw Error(ErrorCode::invalid_argument, "no command given (see 'dverg --help')");
+  }
+  const std::string_view first = arguments[1];
+  if (first == "--version" || first == "-v") print_version_and_leave();
+  if (first == "--help" || first == "-h" || first == "help") {
+    if (arguments.size() == 2) print_overview_and_leave();
+    std::string help = "--help";
+    std::array<char*, 3> rewritten = {arguments[2], help.data(), nullptr};
+    return run(command_named(arguments[2]), std::span(rewritten).first(2));
+  }
+  return run(command_named(first), arguments.subspan(1));
+}
+
+ExitCode dispatch_and_report(std::span<char*> arguments) {
+  try {
+    return dispatch(arguments);
+  } catch (const Error& error) {
+    report(error.what());
+    return error.code() == ErrorCode::not_found ? ExitCode::not_found : ExitCode::failure;
+  } catch (const std::bad_alloc&) {
+    report("out of memory");
+  } catch (const std::exception& error) {
+    report(error.what());
+  }
+  return ExitCode::failure;
+}
+
+}  // namespace
+}  // namespace dverg::cli
+
+int main(int argc, char** argv) {
+  return static_cast<int>(dverg::cli::dispatch_and_report({argv, static_cast<std::size_t>(argc)}));
+}

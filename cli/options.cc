@@ -1,0 +1,104 @@
+#include "options.h"
+
+#include <getopt.h>
+
+#include <algorithm>
+
+#include "base/format.h"
+#include "messages.h"
+
+// Unless told so, libiberty declares `basename` in a way that conflicts with glibc's.
+#define HAVE_DECL_BASENAME 1
+#include <libiberty/libiberty.h>
+
+namespace dverg::cli {
+namespace {
+
+// getopt's code for a long option is this plus its index, which keeps it clear of all letters.
+constexpr int first_long_code = 256;
+constexpr int operand_code = 1;
+constexpr int missing_value_code = ':';
+
+int argument_kind(const Option& option) {
+  if (option.value.empty()) return no_argument;
+  return option.value.starts_with('[') ? optional_argument : required_argument;
+}
+
+const Option* option_with_code(const Options& options, int code) {
+  if (code >= first_long_code) return &options[static_cast<std::size_t>(code - first_long_code)];
+  const auto found = std::ranges::find(options, code, &Option::letter);
+  return code == 0 || found == options.end() ? nullptr : &*found;
+}
+
+// `argument` is the one at fault, and `culprit` the code of the option in it, if there is one.
+std::string explain_failure(const Options& options, int code, int culprit,
+                            std::string_view argument) {
+  if (const Option* option = option_with_code(options, culprit)) {
+    return format("--{} {}", option->name,
+                  code == missing_value_code ? "needs a value" : "takes no value");
+  }
+  if (culprit != 0) return format("unknown option '-{}'", static_cast<char>(culprit));
+
+  argument = argument.substr(0, argument.find('='));
+  std::vector<std::string> known;
+  for (const Option& option : options) known.push_back(format("--{}", option.name));
+  return format("unknown option '{}'{}", argument, suggestion(near_names(argument, known)));
+}
+
+}  // namespace
+
+void reject_choice(std::string_view what, std::string_view word,
+                   std::span<const std::string_view> choices) {
+  throw Error(ErrorCode::invalid_argument, format("unknown {} '{}'; choose {}", what, word,
+                                                  alternatives({choices.begin(), choices.end()})));
+}
+
+std::vector<std::string_view> parse_options(const Command& command, std::span<char*> arguments,
+                                            const Options& options) {
+  // The prefix asks for operands in place, whatever POSIXLY_CORRECT says, and for no messages.
+  std::string letters = "-:";
+  std::vector<option> long_options;
+  for (const Option& option : options) {
+    const int kind = argument_kind(option);
+    const int code = first_long_code + static_cast<int>(long_options.size());
+    long_options.push_back({option.name, kind, nullptr, code});
+    if (option.letter == 0) continue;
+    letters += option.letter;
+    if (kind == required_argument) letters += ':';
+  }
+  long_options.emplace_back();
+
+  int count = static_cast<int>(arguments.size());
+  static char** words;  // static, as an expanded list stays in use until the process ends
+  words = arguments.data();
+  if (command.syntax != OptionSyntax::gnu) expandargv(&count, &words);
+  const auto next = command.syntax == OptionSyntax::llvm ? getopt_long_only : getopt_long;
+
+  std::vector<std::string_view> operands;
+  for (int code = 0;
+       (code = next(count, words, letters.c_str(), long_options.data(), nullptr)) != -1;) {
+    if (code == operand_code) {
+      operands.emplace_back(optarg);
+    } else if (const Option* option = option_with_code(options, code)) {
+      option->apply(optarg == nullptr ? "" : optarg);
+    } else {
+      throw usage_error(command, explain_failure(options, code, optopt, words[optind - 1]));
+    }
+  }
+  operands.insert(operands.end(), words + optind, words + count);
+  return operands;
+}
+
+void describe_options(Text& text, const Options& options) {
+  constexpr std::size_t help_column = 32;
+  for (const Option& option : options) {
+    if (option.help.empty()) continue;
+    const std::size_t start = text.size();
+    if (option.letter != 0) text.add("  -").add(option.letter).add(',');
+    text.pad_to(start + 6).add("--").add(option.name);
+    if (argument_kind(option) == required_argument) text.add(' ');
+    text.add(option.value).add("  ").pad_to(start + help_column).add(option.help).add('\n');
+  }
+}
+
+}  // namespace dverg::cli
