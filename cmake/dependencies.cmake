@@ -1,0 +1,21 @@
+# Each shared library adds to every start of the command, so archives come first where they exist.
+function(dverg_dependency target header)
+  find_path(DVERG_${target}_INCLUDE ${header} REQUIRED)
+  add_library(dverg::${target} INTERFACE IMPORTED GLOBAL)
+  target_include_directories(dverg::${target} INTERFACE ${DVERG_${target}_INCLUDE})
+  foreach(library ${ARGN})
+    find_library(DVERG_${library}_LIBRARY NAMES lib${library}.a ${library} REQUIRED)
+    target_link_libraries(dverg::${target} INTERFACE ${DVERG_${library}_LIBRARY})
+  endforeach()
+endfunction()
+
+find_package(Threads REQUIRED)
+dverg_dependency(abseil absl/container/flat_hash_map.h
+  absl_raw_hash_set absl_hash absl_city absl_low_level_hash absl_throw_delegate)
+dverg_dependency(debuginfod elfutils/debuginfod.h)  # loaded on first use
+dverg_dependency(fmt fmt/core.h)
+dverg_dependency(iberty libiberty/demangle.h iberty)
+dverg_dependency(isal isa-l/igzip_lib.h isal)
+dverg_dependency(lzma lzma.h lzma)
+dverg_dependency(rapidjson rapidjson/writer.h)
+dverg_dependency(zstd zstd.h zstd)

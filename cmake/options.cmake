@@ -1,0 +1,15 @@
+# -O3 measures no faster here, and takes longer to compile.
+string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
+
+function(dverg_compile_options target)
+  target_compile_options(${target} PRIVATE
+    -Wall -Wextra -Wconversion -Wno-sign-conversion -Wshadow -ffunction-sections -fdata-sections
+    $<$<BOOL:${DVERG_WERROR}>:-Werror>)
+  target_link_options(${target} PRIVATE -Wl,--gc-sections -Wl,--as-needed)
+  if(DVERG_SANITIZE)
+    target_compile_options(${target} PRIVATE
+      -fsanitize=${DVERG_SANITIZE} -fno-sanitize-recover=all -g1)
+    target_compile_definitions(${target} PRIVATE _GLIBCXX_ASSERTIONS)
+    target_link_options(${target} PRIVATE -fsanitize=${DVERG_SANITIZE})
+  endif()
+endfunction()

@@ -1,0 +1,39 @@
+#include "arch/machine.h"
+
+#include <elf.h>
+
+#include <array>
+
+#include "base/format.h"
+
+namespace dverg::arch {
+namespace {
+
+constexpr std::array known_by_name{
+    Machine{.name = "arm", .elf_number = EM_ARM},
+    Machine{.name = "mips", .elf_number = EM_MIPS},
+    Machine{.name = "powerpc", .elf_number = EM_PPC},
+    Machine{.name = "powerpc64", .elf_number = EM_PPC64},
+    Machine{.name = "riscv", .elf_number = EM_RISCV},
+    Machine{.name = "s390", .elf_number = EM_S390},
+    Machine{.name = "bpf", .elf_number = EM_BPF},
+};
+
+}  // namespace
+
+const Machine* find_machine(std::uint16_t elf_number) {
+  for (const Machine* machine : {&x86_64, &aarch64, &i386}) {
+    if (machine->elf_number == elf_number) return machine;
+  }
+  for (const Machine& machine : known_by_name) {
+    if (machine.elf_number == elf_number) return &machine;
+  }
+  return nullptr;
+}
+
+std::string machine_name(std::uint16_t elf_number) {
+  const Machine* machine = find_machine(elf_number);
+  return machine != nullptr ? std::string(machine->name) : format("machine {}", elf_number);
+}
+
+}  // namespace dverg::arch

@@ -1,0 +1,26 @@
+// Bounds on what input controls. Each is far above what real files need.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace dverg::limits {
+
+inline constexpr std::uint64_t inflated_size = std::uint64_t{32} << 30;
+// zlib itself cannot exceed 1032 to 1.
+inline constexpr std::uint64_t inflation_ratio = 2048;
+inline constexpr std::uint64_t mini_debug_info_size = std::uint64_t{1} << 30;
+
+// Tables refer to entries by 32-bit offsets within their unit.
+inline constexpr std::uint64_t unit_size = 0xffff'ffff;
+inline constexpr std::size_t attributes_per_entry = 1024;
+inline constexpr unsigned reference_chain = 32;
+inline constexpr unsigned scope_depth = 128;
+
+// The demangler takes stack in proportion to the name: about 200 bytes for each character.
+inline constexpr std::size_t mangled_name = 8192;
+inline constexpr std::size_t demangled_name = std::size_t{256} << 10;
+
+inline constexpr std::size_t warnings_per_module = 1000;
+
+}  // namespace dverg::limits

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "dwarf/entry.h"
+#include "dwarf/file.h"
+
+namespace dverg::dwarf {
+
+// The variables of all units that have a fixed address.
+class VariableIndex {
+ public:
+  explicit VariableIndex(const File& file);
+
+  std::optional<Entry> starting_at(std::uint64_t address) const;
+
+ private:
+  struct Variable {
+    std::uint64_t address;
+    const Unit* unit;
+    std::uint32_t offset;
+  };
+  std::vector<Variable> by_address_;
+};
+
+}  // namespace dverg::dwarf

@@ -1,0 +1,49 @@
+#include "elf/notes.h"
+
+#include <algorithm>
+
+namespace dverg::elf {
+namespace {
+
+void read_list(const File& file, std::uint64_t offset, std::uint64_t size, std::uint64_t alignment,
+               std::vector<Note>& notes) {
+  constexpr std::size_t header_size = 12;
+  if (offset > file.whole().size()) return;
+  alignment = alignment == 8 ? 8 : 4;
+  Cursor list(file.whole(), offset, std::min(size, file.whole().size() - offset));
+  while (list.remaining() >= header_size) {
+    const std::uint32_t owner_size = list.u32();
+    const std::uint32_t data_size = list.u32();
+    const std::uint32_t type = list.u32();
+    const std::uint64_t owner_space = align_up(header_size + owner_size, alignment) - header_size;
+    if (owner_space + data_size > list.remaining()) return;
+    const std::string_view owner = as_text(list.bytes(owner_space).first(owner_size));
+    notes.push_back({owner.substr(0, owner.find('\0')), type, list.bytes(data_size)});
+    list.skip(std::min(align_up(data_size, alignment) - data_size, list.remaining()));
+  }
+}
+
+}  // namespace
+
+std::vector<Note> read_notes(const File& file) {
+  std::vector<Note> notes;
+  for (const Section& section : file.sections()) {
+    if (section.type != SHT_NOTE) continue;
+    read_list(file, section.offset, section.size, section.alignment, notes);
+  }
+  if (!notes.empty()) return notes;
+  for (const Segment& segment : file.segments()) {
+    if (segment.type != PT_NOTE) continue;
+    read_list(file, segment.offset, segment.file_size, segment.alignment, notes);
+  }
+  return notes;
+}
+
+Bytes build_id(const File& file) {
+  for (const Note& note : read_notes(file)) {
+    if (note.type == NT_GNU_BUILD_ID && note.owner == "GNU") return note.data;
+  }
+  return {};
+}
+
+}  // namespace dverg::elf

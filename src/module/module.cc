@@ -1,0 +1,70 @@
+#include "module/module.h"
+
+#include "elf/compression.h"
+
+namespace dverg::module {
+
+Module::Module(std::unique_ptr<elf::File> binary, ModuleOptions options)
+    : binary_(std::move(binary)),
+      options_(std::move(options)),
+      code_(*binary_),
+      search_(*binary_, options_),
+      names_(arena_) {}
+
+const elf::File* Module::debug_file() const {
+  const auto find = [&] {
+    if (!options_.debug_file.empty()) return search_.find_debug_file();
+    std::unique_ptr<elf::File> found;
+    warnings_.guard([&] { found = search_.find_debug_file(); });
+    return found;
+  };
+  return debug_file_.get(find).get();
+}
+
+const DebugData* Module::debug() const {
+  const auto read = [&] {
+    const elf::File* file = debug_file();
+    if (file == nullptr || !has_dwarf(*file)) file = binary_.get();
+    std::unique_ptr<DebugData> data;
+    if (!has_dwarf(*file)) return data;
+    const DebugData::Services services{options_, search_, arena_, warnings_};
+    warnings_.guard([&] { data = std::make_unique<DebugData>(*file, services); });
+    return data;
+  };
+  return debug_.get(read).get();
+}
+
+const std::vector<elf::SymbolTable>& Module::symbol_tables() const {
+  return symbol_tables_.get([&] {
+    std::vector<elf::SymbolTable> tables;
+    const auto add = [&](const elf::File* file, std::uint32_t type) {
+      const elf::Section* section = file != nullptr ? file->find_section(type) : nullptr;
+      return section != nullptr && warnings_.guard([&] { tables.emplace_back(*file, *section); });
+    };
+    if (add(debug_file(), SHT_SYMTAB) || add(binary_.get(), SHT_SYMTAB)) return tables;
+
+    // MiniDebugInfo lists only what the dynamic table does not.
+    warnings_.guard([&] {
+      const auto& mini = mini_debug_info_.get([&] { return elf::open_mini_debug_info(*binary_); });
+      if (add(mini.get(), SHT_SYMTAB)) {
+        search_.record({mini->path(), "MiniDebugInfo", true, "it has symbols, but no DWARF"});
+      }
+    });
+    add(binary_.get(), SHT_DYNSYM);
+    return tables;
+  });
+}
+
+const Symbols& Module::symbols() const {
+  return symbols_.get([&] { return Symbols(symbol_tables(), *binary_, arena_, warnings_); });
+}
+
+const SymbolSearch& Module::symbol_search() const {
+  return symbol_search_.get([&] { return SymbolSearch(symbols(), arena_, options_.threads); });
+}
+
+const elf::File* Module::symbols_file() const {
+  return symbol_tables().empty() ? nullptr : &symbol_tables().front().file();
+}
+
+}  // namespace dverg::module
