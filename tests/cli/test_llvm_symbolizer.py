@@ -24,7 +24,8 @@ def assert_same_as_llvm(*arguments, **options):
 
 
 def code_addresses(shapes):
-    return [*marks.addresses(shapes, 1), *marks.addresses(shapes, 2), 0x7fffffff]
+    # The unknown address is a low one, because LLVM gives every high one to the symbol _end.
+    return [*marks.addresses(shapes, 1), *marks.addresses(shapes, 2), 0x10]
 
 
 @pytest.mark.parametrize("flags", [

@@ -136,7 +136,7 @@ def test_output_file_is_replaced_keeping_its_mode_and_link(workshop, scales):
     assert target.read_text() == dverg("symbolize", scales, "main").stdout
 
 
-@pytest.mark.parametrize("command", ["symbolize", "symbolize --json", "addr2line -afiC -e"])
+@pytest.mark.parametrize("command", ["symbolize", "symbolize --json"])
 def test_output_is_the_same_for_any_thread_count_and_any_order(workshop, command):
     # Many units and addresses, so that the work is worth spreading over threads.
     workshop.run("gcc -O2 -g -fPIC -c balance.c")

@@ -50,7 +50,8 @@ def test_c(workshop, compiler):
 
 @pytest.mark.parametrize("compiler", LTO_COMPILERS)
 def test_lto_inlines_a_function_of_another_unit(workshop, compiler):
-    binary = workshop.compile_units(compiler, ["across_units.c", "borrowed.c"])
+    binary = workshop.compile_units(f"{compiler} -Wl,--gc-sections",
+                                    ["across_units.c", "borrowed.c"])
     assert marks.chains(binary, [1]) == {1: {"borrowed@mark < main@borrowed"}}
     llvm.assert_agrees(binary)
 

@@ -18,7 +18,7 @@ OUT_OF_LINE Number Box<Number>::volume(Number depth) const {
   return area() * depth;  // @area
 }
 
-template struct Box<int>;
+template int Box<int>::volume(int) const;
 
 namespace {
 struct Ruler {
