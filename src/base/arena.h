@@ -13,7 +13,7 @@
 namespace dverg {
 
 // Memory for tables that are built once and freed together. Any thread may allocate.
-class Arena {
+class alignas(64) Arena {
  public:
   template <typename T>
   std::span<T> make_array(std::size_t count) {

@@ -37,7 +37,8 @@ bool any_byte(std::string_view text, Test test) {
   return (halves[0] | halves[1]) != 0;
 }
 
-class Text {
+// Each has a cache line to itself, as the buffers of different threads lie side by side.
+class alignas(64) Text {
  public:
   std::string_view view() const { return {bytes_.get(), size_}; }
   std::size_t size() const { return size_; }

@@ -1,6 +1,7 @@
 #include "dwarf/abbreviations.h"
 
 #include <algorithm>
+#include <array>
 #include <limits>
 #include <vector>
 
@@ -13,11 +14,12 @@ namespace {
 struct Parts {
   std::vector<Abbreviation> abbreviations;
   std::vector<AttributeSpec> specs;
-  std::vector<std::int64_t> constants{1};  // the first serves flag_present
+  std::vector<std::int64_t> constants{1};   // the first serves flag_present
+  std::array<AttributeSpec, 64> by_form{};  // those met so far, without a name
 };
 
 template <typename Narrow>
-Narrow read_narrow(Cursor& data) {
+[[gnu::always_inline]] inline Narrow read_narrow(Cursor& data) {
   const std::uint64_t number = data.uleb();
   if (number > std::numeric_limits<Narrow>::max()) {
     data.fail(ErrorCode::malformed, "a code, tag or attribute number is out of range");
@@ -30,20 +32,25 @@ void read_attributes(Cursor& data, Encoding encoding, Abbreviation& abbreviation
     const auto name = static_cast<At>(read_narrow<std::uint16_t>(data));
     const std::uint64_t form = data.uleb();
     if (name == At{} && form == 0) return;
-    std::optional<AttributeSpec> spec = specify(name, form, encoding);
-    if (!spec) data.fail(ErrorCode::unsupported, format("unknown form {:#x}", form));
-    if (spec->form == Form::implicit_const) {
-      spec->operand = static_cast<std::uint16_t>(parts.constants.size());
-      if (spec->operand == 0) data.fail(ErrorCode::limit, "too many implicit constants");
+    AttributeSpec& known = parts.by_form[form % parts.by_form.size()];
+    if (static_cast<std::uint64_t>(known.form) != form || form == 0) [[unlikely]] {
+      const std::optional<AttributeSpec> met = specify({}, form, encoding);
+      if (!met) data.fail(ErrorCode::unsupported, format("unknown form {:#x}", form));
+      known = *met;
+    }
+    AttributeSpec& spec = parts.specs.emplace_back(known);
+    spec.name = name;
+    if (known.form == Form::implicit_const) {
+      spec.operand = static_cast<std::uint16_t>(parts.constants.size());
+      if (spec.operand == 0) data.fail(ErrorCode::limit, "too many implicit constants");
       parts.constants.push_back(data.sleb());
     }
     if (++abbreviation.attribute_count > limits::attributes_per_entry) {
       data.fail(ErrorCode::limit, "an entry has too many attributes");
     }
-    parts.specs.push_back(*spec);
     abbreviation.has_code |= name == At::low_pc || name == At::ranges;
     abbreviation.has_sibling |= name == At::sibling;
-    abbreviation.ends_with_sibling = name == At::sibling && spec->form == Form::ref4;
+    abbreviation.ends_with_sibling = name == At::sibling && known.form == Form::ref4;
   }
 }
 
@@ -51,13 +58,11 @@ void compile_skip_program(Abbreviation& abbreviation, std::vector<AttributeSpec>
   const std::size_t end = specs.size();
   unsigned fixed = 0;
   for (std::size_t i = end - abbreviation.attribute_count; i < end; ++i) {
-    AttributeSpec step = specs[i];
-    if (step.has_fixed_size()) {
-      fixed += step.size;
+    if (specs[i].has_fixed_size()) {
+      fixed += specs[i].size;
       continue;
     }
-    step.operand = static_cast<std::uint16_t>(std::exchange(fixed, 0));
-    specs.push_back(step);
+    specs.emplace_back(specs[i]).operand = static_cast<std::uint16_t>(std::exchange(fixed, 0));
     ++abbreviation.step_count;
   }
   abbreviation.tail_size = static_cast<std::uint16_t>(fixed);

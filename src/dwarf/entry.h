@@ -85,6 +85,8 @@ class Walker {
     // Some producers leave out the null entries that would close the last lists.
     while (next_depth_ != 0 && !cursor_.at_end()) {
       const std::uint8_t* start = cursor_.position();
+      // Skipped subtrees make the reads too irregular for the processor to fetch ahead.
+      __builtin_prefetch(start + 1024);
       const std::uint64_t code = cursor_.uleb();
       if (code == 0) {
         --next_depth_;

@@ -99,13 +99,6 @@ UnitMap::Table::Table(const File& file, Source source) : file_(&file) {
   units_ = file.context().arena().make_array<LazyPointer<Unit>>(offsets_.size());
 }
 
-std::optional<std::uint32_t> UnitMap::Table::first_at(std::uint64_t address) const {
-  constexpr std::uint32_t none = 0xffff'ffff;
-  std::uint32_t first = none;
-  ranges_.for_each_holding(address, [&](auto& range) { first = std::min(first, range.value); });
-  return first == none ? std::nullopt : std::optional(first);
-}
-
 UnitMap::Table::Numbers UnitMap::Table::all_at(std::uint64_t address) const {
   Numbers numbers;
   ranges_.for_each_holding(address, [&](auto& range) { numbers.push_back(range.value); });

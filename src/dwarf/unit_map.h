@@ -7,6 +7,7 @@
 
 #include <absl/container/inlined_vector.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <vector>
@@ -25,11 +26,16 @@ class UnitMap {
   // The units that one source knows, numbered in file order.
   class Table {
    public:
+    static constexpr std::uint32_t none = 0xffff'ffff;
     using Numbers = absl::InlinedVector<std::uint32_t, 4>;
     Table(const File& file, Source source);
 
     // Many units claim a function that each had a copy of. The linker kept the first.
-    std::optional<std::uint32_t> first_at(std::uint64_t address) const;
+    std::uint32_t first_at(std::uint64_t address) const {
+      std::uint32_t first = none;
+      ranges_.for_each_holding(address, [&](auto& range) { first = std::min(first, range.value); });
+      return first;
+    }
     Numbers all_at(std::uint64_t address) const;  // in order
 
     std::uint64_t offset(std::uint32_t number) const { return offsets_[number]; }

@@ -27,9 +27,12 @@ class CodeMap {
       }
     }
     std::ranges::sort(ranges_, {}, &Range::begin);
+    if (!ranges_.empty()) largest_ = std::ranges::max(ranges_, {}, &Range::size);
   }
 
   bool holds(std::uint64_t address) const {
+    if (address - largest_.begin < largest_.size) [[likely]]
+      return true;
     const std::size_t count =
         count_at_most(std::span(ranges_), address, [](const Range& range) { return range.begin; });
     return count != 0 && address - ranges_[count - 1].begin < ranges_[count - 1].size;
@@ -41,6 +44,7 @@ class CodeMap {
     std::uint64_t size;
   };
   std::vector<Range> ranges_;
+  Range largest_{};
 };
 
 }  // namespace dverg::elf

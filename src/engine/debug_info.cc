@@ -113,9 +113,9 @@ std::vector<Unit> DebugInfo::units() const {
 }
 
 std::optional<Unit> DebugInfo::unit_at(std::uint64_t address) const {
-  const std::optional<symbolize::Match> match = symbolize::find_match(*module_.state(), address);
+  const symbolize::Match match = symbolize::find_match(*module_.state(), address);
   if (!match) return std::nullopt;
-  return Unit(module_.state().get(), &match->unit->skeleton());
+  return Unit(module_.state().get(), &match.unit->skeleton());
 }
 
 }  // namespace dverg

@@ -1,7 +1,6 @@
 #include "symbolize/batch.h"
 
 #include <algorithm>
-#include <limits>
 
 #include "base/parallel.h"
 #include "base/radix_sort.h"
@@ -11,7 +10,7 @@
 namespace dverg::symbolize {
 namespace {
 
-constexpr std::uint32_t no_unit = std::numeric_limits<std::uint32_t>::max();
+constexpr std::uint32_t no_unit = dwarf::UnitMap::Table::none;
 // Fewer addresses than this are answered sooner than a thread starts.
 constexpr std::size_t small_batch = 8;
 // A unit with more questions, as LTO makes, is shared among the workers.
@@ -58,7 +57,7 @@ std::span<Batch::Question> Batch::answer_from(Source source, std::span<Question>
   const dwarf::UnitMap::Table& table = debug.unit_map().table(source);
   parallel_for(task_count(questions.size()), threads_, [&](std::size_t task, unsigned) {
     for (Question& question : task_of(questions, task)) {
-      question.unit = table.first_at(question.address).value_or(no_unit);
+      question.unit = table.first_at(question.address);
     }
   });
   // Counting from 1 puts those without a unit first, and keeps the keys short.
@@ -79,7 +78,8 @@ std::span<Batch::Question> Batch::answer_from(Source source, std::span<Question>
   parallel_for(tasks.size(), threads_, [&](std::size_t task, unsigned worker) {
     Resolver resolver(*module_, options_, storage(worker));
     for (Question& question : tasks[task]) {
-      if (const std::optional<Match> match = find_match(debug, source, question.address)) {
+      if (const Match match =
+              find_match(table, question.unit, question.address, debug.warnings())) {
         locations_[question.position] = resolver.describe(question.address, match);
       } else {
         question.unit = no_unit;
@@ -95,7 +95,7 @@ void Batch::answer_from_symbols(std::span<const Question> questions) {
   parallel_for(task_count(questions.size()), threads_, [&](std::size_t task, unsigned worker) {
     Resolver resolver(*module_, options_, storage(worker));
     for (const Question& question : task_of(questions, task)) {
-      locations_[question.position] = resolver.describe(question.address, std::nullopt);
+      locations_[question.position] = resolver.describe(question.address, {});
     }
   });
 }

@@ -62,32 +62,32 @@ std::string_view linkage_from_symbols(const module::Symbols::Matches& symbols,
 
 }  // namespace
 
-std::optional<Match> find_match(const module::DebugData& debug, dwarf::UnitMap::Source source,
-                                std::uint64_t address) {
-  const dwarf::UnitMap::Table& table = debug.unit_map().table(source);
-  std::optional<Match> best;
+Match find_match(const dwarf::UnitMap::Table& table, std::uint32_t first, std::uint64_t address,
+                 Warnings& warnings) {
+  Match best;
   const auto has_function = [&](std::uint32_t number) {
-    debug.warnings().guard([&] {
+    warnings.guard([&] {
       const Match match = match_in(table.unit(number), address);
-      if (match.function != nullptr || (match.row && !best)) best = match;
+      if (match.function != nullptr || !best) best = match;
     });
-    return best && best->function != nullptr;
+    return best.function != nullptr;
   };
-  const std::optional<std::uint32_t> first = table.first_at(address);
-  if (!first || has_function(*first)) return best;
+  if (first == dwarf::UnitMap::Table::none || has_function(first)) return best;
   for (const std::uint32_t number : table.all_at(address)) {
-    if (number != *first && has_function(number)) break;
+    if (number != first && has_function(number)) break;
   }
   return best;
 }
 
-std::optional<Match> find_match(const module::Module& module, std::uint64_t address) {
+Match find_match(const module::Module& module, std::uint64_t address) {
   const module::DebugData* debug = module.debug();
-  if (debug == nullptr || !debug->code().holds(address)) return std::nullopt;
+  if (debug == nullptr || !debug->code().holds(address)) return {};
   for (const dwarf::UnitMap::Source source : dwarf::UnitMap::sources) {
-    if (std::optional<Match> match = find_match(*debug, source, address)) return match;
+    const dwarf::UnitMap::Table& table = debug->unit_map().table(source);
+    const Match match = find_match(table, table.first_at(address), address, module.warnings());
+    if (match) return match;
   }
-  return std::nullopt;
+  return {};
 }
 
 SymbolMatch to_match(const module::Module& module, const module::Symbol& symbol, NameStyle style) {
@@ -183,8 +183,19 @@ void Resolver::find_calls(const Match& match, std::uint64_t address) {
   }
 }
 
-Location Resolver::describe(std::uint64_t address, const std::optional<Match>& found) {
-  const Match match = found.value_or(Match{});
+// Taking each answer's frames from the arena would cost a lock each time.
+std::span<Frame> Resolver::take_frames(std::size_t count) {
+  constexpr std::size_t most_spare = 64;
+  if (spare_frames_.size() < count) {
+    spare_frames_ = storage_->make_array<Frame>(count + std::min(frames_taken_, most_spare));
+  }
+  frames_taken_ += count;
+  const std::span frames = spare_frames_.first(count);
+  spare_frames_ = spare_frames_.subspan(count);
+  return frames;
+}
+
+Location Resolver::describe(std::uint64_t address, const Match& match) {
   Location location;
   Frame outermost;
   if (match.function != nullptr) {
@@ -214,7 +225,7 @@ Location Resolver::describe(std::uint64_t address, const std::optional<Match>& f
     place.discriminator = match.row->discriminator;
   }
   find_calls(match, address);
-  const std::span frames = storage_->make_array<Frame>(calls_.size() + 1);
+  const std::span frames = take_frames(calls_.size() + 1);
   for (std::size_t i = 0; i < frames.size(); ++i) {
     const bool inlined = i < calls_.size();
     const Frame& named = inlined ? calls_[calls_.size() - 1 - i].callee : outermost;

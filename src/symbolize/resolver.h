@@ -19,12 +19,14 @@ struct Match {
   const dwarf::Unit* unit = nullptr;  // for split DWARF, the split unit if it is found
   const dwarf::FunctionIndex::Function* function = nullptr;
   std::optional<LineRow> row{};
+
+  explicit operator bool() const { return function != nullptr || row; }
 };
 
-// Empty if no unit that this source lists has a function or a line there.
-std::optional<Match> find_match(const module::DebugData& debug, dwarf::UnitMap::Source source,
-                                std::uint64_t address);
-std::optional<Match> find_match(const module::Module& module, std::uint64_t address);
+// Tries each unit that the table lists at the address. `first` is the table's `first_at`.
+Match find_match(const dwarf::UnitMap::Table& table, std::uint32_t first, std::uint64_t address,
+                 Warnings& warnings);
+Match find_match(const module::Module& module, std::uint64_t address);
 
 SymbolMatch to_match(const module::Module& module, const module::Symbol& symbol, NameStyle style);
 
@@ -34,7 +36,7 @@ class Resolver {
   Resolver(const module::Module& module, const SymbolizeOptions& options, Arena& storage)
       : module_(&module), options_(options), storage_(&storage) {}
 
-  Location describe(std::uint64_t address, const std::optional<Match>& match);
+  Location describe(std::uint64_t address, const Match& match);
 
  private:
   // Neighbouring addresses mostly share their function, and the outer part of their chain.
@@ -54,10 +56,13 @@ class Resolver {
   std::span<const std::string_view> aliases(const module::Symbols::Matches& symbols,
                                             std::string_view name) const;
   void find_calls(const Match& match, std::uint64_t address);
+  std::span<Frame> take_frames(std::size_t count);
 
   const module::Module* module_;
   SymbolizeOptions options_;
   Arena* storage_;
+  std::span<Frame> spare_frames_;
+  std::size_t frames_taken_ = 0;
   KnownFunction function_;
   absl::InlinedVector<KnownCall, 16> calls_;  // outermost first
 };
