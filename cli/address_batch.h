@@ -39,13 +39,31 @@ class AddressBatch {
   }
   // Valid after `symbolize`.
   const Location& location(std::size_t index) const {
-    return slots_[index] == no_slot ? unknown : (*locations_)[slots_[index]];
+    if (slots_[index] == no_slot) return unknown;
+    prefetch_after(slots_[index]);
+    return (*locations_)[slots_[index]];
   }
 
   static constexpr Location unknown{};
 
  private:
   static constexpr std::uint32_t no_slot = UINT32_MAX;
+
+  // Answers are read in the order asked, but their frames and names lie all over memory. Frames
+  // are fetched furthest ahead, as they lead to the names. Inlined by force, because the compiler
+  // drops a call that does nothing but prefetch.
+  [[gnu::always_inline]] void prefetch_after(std::size_t slot) const {
+    constexpr std::size_t ahead = 8;
+    if (slot + 2 * ahead >= locations_->size()) return;
+    for (const Frame& frame : (*locations_)[slot + 2 * ahead].frames) {
+      __builtin_prefetch(&frame.function);
+      __builtin_prefetch(&frame.inlined);
+    }
+    for (const Frame& frame : (*locations_)[slot + ahead].frames) {
+      __builtin_prefetch(frame.function.data());
+      __builtin_prefetch(frame.file.data());
+    }
+  }
 
   std::vector<std::uint64_t> asked_;
   std::vector<std::uint32_t> slots_;  // indexes into `addresses_` and `locations_`

@@ -4,9 +4,9 @@
 #include <new>
 #include <span>
 #include <string>
-#include <vector>
 
 #include "base/format.h"
+#include "base/near_names.h"
 #include "command.h"
 #include "invocation.h"
 #include "messages.h"
@@ -46,13 +46,13 @@ const Command* stand_in_named(std::string_view program) {
 }
 
 const Command& command_named(std::string_view name) {
-  std::vector<std::string> known;
+  NearNames near(name);
   for (const Command* command : commands) {
     if (command->name == name) return *command;
-    known.emplace_back(command->name);
+    near.consider(command->name);
   }
-  throw Error(ErrorCode::invalid_argument, format("unknown command '{}'{} (see 'dverg --help')",
-                                                  name, suggestion(near_names(name, known))));
+  throw Error(ErrorCode::invalid_argument,
+              format("unknown command '{}'{} (see 'dverg --help')", name, suggestion(near.take())));
 }
 
 ExitCode run(const Command& command, std::span<char*> arguments) {

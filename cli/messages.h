@@ -22,8 +22,5 @@ Error usage_error(const Command& command, std::string_view problem);
 std::string alternatives(const std::vector<std::string>& names);
 // "; did you mean 'a' or 'b'?", or nothing if there are no names.
 std::string suggestion(const std::vector<std::string>& names);
-// The few candidates that `name` may be a misspelling of, nearest first.
-std::vector<std::string> near_names(std::string_view name,
-                                    const std::vector<std::string>& candidates);
 
 }  // namespace dverg::cli

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/format.h"
+#include "base/near_names.h"
 #include "messages.h"
 
 // Unless told so, libiberty declares `basename` in a way that conflicts with glibc's.
@@ -40,9 +41,9 @@ std::string explain_failure(const Options& options, int code, int culprit,
   if (culprit != 0) return format("unknown option '-{}'", static_cast<char>(culprit));
 
   argument = argument.substr(0, argument.find('='));
-  std::vector<std::string> known;
-  for (const Option& option : options) known.push_back(format("--{}", option.name));
-  return format("unknown option '{}'{}", argument, suggestion(near_names(argument, known)));
+  NearNames near(argument);
+  for (const Option& option : options) near.consider(format("--{}", option.name));
+  return format("unknown option '{}'{}", argument, suggestion(near.take()));
 }
 
 }  // namespace

@@ -42,10 +42,8 @@ class Output {
   void finish() { file_.commit(); }
 
  private:
-  struct alignas(64) WorkerText : Text {};  // each in a cache line of its own
-
   OutputFile file_;
-  std::vector<WorkerText> texts_;
+  std::vector<Text> texts_;  // one for each thread
   bool pipe_enlarged_ = false;
 };
 

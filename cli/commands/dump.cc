@@ -2,6 +2,7 @@
 #include <string>
 
 #include "base/format.h"
+#include "base/near_names.h"
 #include "commands/dump_tables.h"
 #include "invocation.h"
 #include "messages.h"
@@ -38,12 +39,10 @@ std::vector<Unit> select_units(const Module& module, const std::vector<std::stri
     if (std::ranges::any_of(units, [&](const Unit& unit) { return matches(unit, wanted); })) {
       continue;
     }
-    std::vector<std::string> names;
-    names.reserve(units.size());
-    for (const Unit& unit : units) names.emplace_back(base_name(readable_name(unit)));
+    NearNames near(base_name(wanted));
+    for (const Unit& unit : units) near.consider(base_name(readable_name(unit)));
     report_warnings(module);
-    throw Error(ErrorCode::not_found,
-                format("no unit '{}'{}", wanted, suggestion(near_names(base_name(wanted), names))),
+    throw Error(ErrorCode::not_found, format("no unit '{}'{}", wanted, suggestion(near.take())),
                 {.file = module.path()});
   }
   std::erase_if(units, [&](const Unit& unit) {

@@ -164,7 +164,7 @@ class LlvmSymbolizer {
     LlvmReply reply{.verb = request.verb,
                     .module_name = request.module_name,
                     .address = request.address,
-                    .symbol_name = request.symbol_name,
+                    .symbol_name = NamedAddress::parse(request.symbol_name).name,
                     .first = request.first,
                     .count = request.count};
     if (request.first_use) reply.error = request.file->error;

@@ -40,7 +40,10 @@ class Questions {
   }
 
   AddressBatch& batch() { return batch_; }
-  bool all_found() const { return missing_.empty(); }
+  ExitCode exit_code() const {
+    if (any_malformed_) return ExitCode::failure;
+    return missing_.empty() ? ExitCode::success : ExitCode::not_found;
+  }
 
   void report_missing_names() {
     // Each suggestion searches all symbols, and a wrong input file has thousands of bad lines.
@@ -67,8 +70,10 @@ class Questions {
   }
 
   void add_name(std::string_view text) {
-    if (file_offsets_) {
-      throw Error(ErrorCode::invalid_argument, format("'{}' is not a file offset in hex", text));
+    if (file_offsets_ || text.starts_with("0x") || text.starts_with("0X")) {
+      report(format("'{}' is not a hexadecimal number of at most 64 bits", text));
+      any_malformed_ = true;
+      return;
     }
     const NamedAddress wanted = NamedAddress::parse(text);
     const std::vector<std::uint64_t> addresses = finder_.find(wanted);
@@ -85,6 +90,7 @@ class Questions {
   std::set<std::string> missing_;
   std::vector<std::string_view> unreported_;
   std::size_t reported_ = 0;
+  bool any_malformed_ = false;
 };
 
 void add_json(Text& text, const AddressBatch& batch, std::size_t index, bool file_offsets) {
@@ -199,7 +205,7 @@ ExitCode run(Invocation& invocation) {
         report_warnings(symbolizer.module());
         questions.report_missing_names();
       });
-  return questions.all_found() ? ExitCode::success : ExitCode::not_found;
+  return questions.exit_code();
 }
 
 }  // namespace
