@@ -33,13 +33,15 @@ std::string_view text_of(const std::optional<Inherited>& attribute) {
 }  // namespace
 
 std::optional<Inherited> inherited(const Entry& entry, At name) {
+  // These two describe the entry that has them, and not what it stands for.
+  const bool stays = name == At::declaration || name == At::sibling;
   std::optional<Inherited> found;
   follow_chain(
       entry,
       [&](const Entry& owner, At candidate, const Value& value) {
         if (candidate == name) found = {owner, value};
       },
-      [&] { return found.has_value(); });
+      [&] { return stays || found.has_value(); });
   return found;
 }
 

@@ -24,13 +24,13 @@ class FunctionIndex {
   std::span<const Function> functions() const { return functions_; }
 
   // Several hold an address where the linker folded identical ones. This is the first, or null.
+  // One that starts inside another's code beats it.
   const Function* find(std::uint64_t address) const {
-    const Function* first = nullptr;
+    const RangeIndex::Range* best = nullptr;
     ranges_.for_each_holding(address, [&](const RangeIndex::Range& range) {
-      const Function* function = &functions_[range.value];
-      if (first == nullptr || function < first) first = function;
+      if (best == nullptr || range.begin == best->begin) best = &range;
     });
-    return first;
+    return best != nullptr ? &functions_[best->value] : nullptr;
   }
 
   const InlineIndex& inlines(const Function& function) const;

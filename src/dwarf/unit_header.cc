@@ -78,6 +78,10 @@ std::uint64_t find_unit_header(const Sections& sections, SectionId section, std:
     if (parse(sections, first) != nullptr) continue;
     UnitHeader second = header_at(section, first.end);
     if (first.end == size || parse(sections, second) == nullptr) return offset;
+    // The next unit may be damaged too. If its length is sound, the one after it can vouch.
+    if (second.end <= second.offset) continue;
+    UnitHeader third = header_at(section, second.end);
+    if (second.end == size || parse(sections, third) == nullptr) return offset;
   }
   return size;
 }

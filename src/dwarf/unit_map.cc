@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/parallel.h"
+#include "dwarf/function_index.h"
 #include "dwarf/line_index.h"
 #include "dwarf/ranges.h"
 
@@ -59,6 +60,10 @@ std::vector<Range> ranges_of(const Unit& unit) {
   std::vector<Range> ranges;
   for (const RangeIndex::Range& sequence : unit.line_index().ranges().ranges()) {
     ranges.push_back({sequence.begin, sequence.end});
+  }
+  if (unit.line_program() != nullptr) return ranges;
+  for (const FunctionIndex::Function& function : unit.function_index().functions()) {
+    append_code_ranges(unit.entry_at(function.offset), ranges);
   }
   return ranges;
 }

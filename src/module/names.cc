@@ -47,6 +47,8 @@ std::string_view Names::of_entry(const dwarf::Names& names, NameStyle style) con
 }
 
 std::string_view Names::with_scopes(const dwarf::Names& names, unsigned depth) const {
+  // A call without an origin sits in its caller, which is not its scope.
+  if (names.declaration.tag() == Tag::inlined_subroutine) return names.bare;
   // A unit that dwz made states no language.
   const std::optional<Language> language = names.declaration.unit().language();
   if (names.bare.empty() || (language && !dwarf::has_scoped_names(*language))) return names.bare;

@@ -157,8 +157,9 @@ Frame Resolver::describe_call(const dwarf::Entry& call) const {
     frame.line = static_cast<std::uint32_t>(line.number);
     frame.column = static_cast<std::uint32_t>(column.number);
     frame.discriminator = static_cast<std::uint32_t>(discriminator.number);
+    // Damage to the line table or to the origin must not cost what the other says.
+    module_->warnings().guard([&] { frame.file = dwarf::source_path(call.unit(), file); });
     frame.function = module_->names().of_entry(call, options_.names);
-    frame.file = dwarf::source_path(call.unit(), file);
     add_declaration(call, frame);
   });
   return frame;
