@@ -1,0 +1,15 @@
+find_package(GTest REQUIRED)
+find_library(DVERG_rapidcheck_LIBRARY rapidcheck REQUIRED)
+
+file(GLOB sources CONFIGURE_DEPENDS */*.cc)
+list(FILTER sources EXCLUDE REGEX "/cli/[^/]*$")
+add_executable(dverg_tests ${sources})
+target_include_directories(dverg_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(dverg_tests PRIVATE
+  dverg GTest::gmock GTest::gtest_main ${DVERG_rapidcheck_LIBRARY})
+dverg_compile_options(dverg_tests)
+
+# Compiling the tests takes far longer than running them. clang-tidy reads these commands too, and
+# passes over a header that g++ precompiled.
+target_compile_options(dverg_tests PRIVATE -O0 -Wno-ignored-gch)
+target_precompile_headers(dverg_tests PRIVATE <gmock/gmock.h> <gtest/gtest.h> <filesystem> <random>)
