@@ -28,6 +28,11 @@ std::string language_of(const Unit& unit) {
   return language ? name(*language) : "";
 }
 
+std::string_view main_program_of(const Unit& unit) {
+  const std::optional<Entry> main = unit.main_program();
+  return main ? main->name() : "";
+}
+
 struct ValueAsText {
   Text* text;
 
@@ -72,6 +77,9 @@ void add_unit_text(Text& text, const Unit& unit) {
     text.add(", ").add(language);
   }
   text.add(", ").decimal(unit.size()).add(" bytes)");
+  if (const std::string_view main = main_program_of(unit); !main.empty()) {
+    text.add(" with main program ").name(main);
+  }
   if (!unit.directory().empty()) text.add(" in ").name(unit.directory());
   if (!unit.producer().empty()) text.add(" by ").name(unit.producer());
   text.add('\n');
@@ -90,6 +98,7 @@ void add_unit_json(Text& text, const Unit& unit) {
   json.key("directory").string_or_null(unit.directory());
   json.key("language").string_or_null(language_of(unit));
   json.key("producer").string_or_null(unit.producer());
+  json.key("main_program").string_or_null(main_program_of(unit));
   json.key("ranges").begin_array();
   for (const CodeRange& range : unit.code_ranges()) {
     json.begin_object().key("begin").hex(range.begin).key("end").hex(range.end).end_object();

@@ -104,11 +104,13 @@
 namespace dverg {
 
 #define DVERG_ENUMERATOR(name, value) name = (value),
-enum class Tag : std::uint16_t { DVERG_DWARF_TAGS(DVERG_ENUMERATOR) };
-enum class At : std::uint16_t { DVERG_DWARF_ATTRIBUTES(DVERG_ENUMERATOR) };
-enum class Form : std::uint16_t { DVERG_DWARF_FORMS(DVERG_ENUMERATOR) };
-enum class Language : std::uint16_t { DVERG_DWARF_LANGUAGES(DVERG_ENUMERATOR) };
+// NOLINTBEGIN(readability-identifier-naming): the names are the standard's.
+enum class Tag : std::uint16_t { none, DVERG_DWARF_TAGS(DVERG_ENUMERATOR) };
+enum class At : std::uint16_t { none, DVERG_DWARF_ATTRIBUTES(DVERG_ENUMERATOR) };
+enum class Form : std::uint16_t { none, DVERG_DWARF_FORMS(DVERG_ENUMERATOR) };
+enum class Language : std::uint16_t { none, DVERG_DWARF_LANGUAGES(DVERG_ENUMERATOR) };
 enum class UnitType : std::uint8_t { DVERG_DWARF_UNIT_TYPES(DVERG_ENUMERATOR) };
+// NOLINTEND(readability-identifier-naming)
 #undef DVERG_ENUMERATOR
 
 // "subprogram", "typedef", "C_plus_plus_14"; a number in hex where there is no name.

@@ -22,7 +22,7 @@ class alignas(64) Arena {
     return {items, count};
   }
 
-  template <typename Range, typename T = typename Range::value_type>
+  template <typename Range, typename T = Range::value_type>
   std::span<T> copy(const Range& source) {
     T* items = allocate<T>(source.size());
     std::uninitialized_copy(source.begin(), source.end(), items);

@@ -31,7 +31,7 @@ void read_attributes(Cursor& data, Encoding encoding, Abbreviation& abbreviation
   while (true) {
     const auto name = static_cast<At>(read_narrow<std::uint16_t>(data));
     const std::uint64_t form = data.uleb();
-    if (name == At{} && form == 0) return;
+    if (name == At::none && form == 0) return;
     AttributeSpec& known = parts.by_form[form % parts.by_form.size()];
     if (static_cast<std::uint64_t>(known.form) != form || form == 0) [[unlikely]] {
       const std::optional<AttributeSpec> met = specify({}, form, encoding);

@@ -54,6 +54,8 @@ std::optional<AttributeSpec> specify(At name, std::uint64_t form, Encoding encod
     case string: return spec(Layout::string);
     case LLVM_addrx_offset: return spec(Layout::index_and_offset);
     case indirect: return spec(Layout::indirect);
+    case Form::none:
+      break;
   }
   // clang-format on
   return std::nullopt;

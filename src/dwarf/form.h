@@ -74,7 +74,7 @@ struct Value {
   std::uint64_t number = 0;            // or the length of `data`
   const std::uint8_t* data = nullptr;  // of a block, an inline string, or an index with an offset
 
-  explicit operator bool() const { return form != Form{}; }
+  explicit operator bool() const { return form != Form::none; }
   Bytes bytes() const { return {data, data != nullptr ? number : 0}; }
 };
 

@@ -21,7 +21,7 @@ bool may_hold_functions(Tag tag, bool is_c_unit) {
 }  // namespace
 
 FunctionIndex::FunctionIndex(const Unit& unit) : unit_(&unit) {
-  const bool is_c_unit = is_c(unit.language().value_or(Language{}));
+  const bool is_c_unit = is_c(unit.language().value_or(Language::none));
   std::vector<std::pair<std::uint64_t, std::uint32_t>> found;
   std::vector<RangeIndex::Range> all_ranges;
   std::vector<Range> ranges;

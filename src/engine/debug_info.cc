@@ -81,7 +81,7 @@ std::vector<Entry> Unit::inlined_calls() const {
 
 std::optional<Entry> Unit::main_program() const {
   constexpr std::uint64_t calling_convention_program = 2;
-  const Language language = this->language().value_or(Language{});
+  const Language language = this->language().value_or(Language::none);
   std::optional<Entry> named_main;
   for (const Entry& function : functions()) {
     const auto number = [&](At name) {

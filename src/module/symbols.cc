@@ -110,6 +110,7 @@ Symbols::Index Symbols::build_stubs() const {
     }
     ranges.push_back(
         {stub.address, stub.address + stub.size, static_cast<std::uint32_t>(symbols.size())});
+    // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the copy is followed by a NUL.
     symbols.push_back({arena_->copy_text(name + "@plt").data(), stub.address, stub.size, 0, true});
   }
   return {arena_->copy(symbols), RangeIndex(ranges, *arena_)};

@@ -137,7 +137,7 @@ const Resolver::KnownFunction& Resolver::describe_function(const Match& match) {
       return;
     }
     dwarf::Names names = dwarf::read_names(entry);
-    if (names.linkage.empty() && dwarf::is_cpp(match.unit->language().value_or(Language{}))) {
+    if (names.linkage.empty() && dwarf::is_cpp(match.unit->language().value_or(Language::none))) {
       names.linkage = linkage_from_symbols(symbols(), names.bare);
     }
     frame.function = module_->names().of_entry(names, options_.names);
