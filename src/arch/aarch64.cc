@@ -49,6 +49,7 @@ constinit const Machine aarch64{
     .relocations = relocations,
     .decode_stub = decode_stub,
     .stub_alignment = 4,
+    .convention = &aarch64_convention,
 };
 
 }  // namespace dverg::arch

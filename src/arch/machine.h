@@ -1,8 +1,8 @@
 // What differs between processors, as data.
 //
 // To port dverg, add a file that defines a `Machine`, and list it in machine.cc. Linked files of
-// any machine are symbolized without one. `relocations` adds relocatable files, and `decode_stub`
-// the names of PLT stubs.
+// any machine are symbolized without one. `relocations` adds relocatable files, `decode_stub` the
+// names of PLT stubs, and `convention` stacks.
 #pragma once
 
 #include <cstdint>
@@ -11,6 +11,7 @@
 #include <string>
 #include <string_view>
 
+#include "arch/calling_convention.h"
 #include "base/bytes.h"
 
 namespace dverg::arch {
@@ -44,6 +45,7 @@ struct Machine {
   // The stub that starts at the site, if one does. Stubs start at multiples of `stub_alignment`.
   std::optional<Stub> (*decode_stub)(const StubSite& site) = nullptr;
   std::size_t stub_alignment = 0;
+  const CallingConvention* convention = nullptr;
 };
 
 extern const Machine x86_64;

@@ -83,6 +83,7 @@ constinit const Machine x86_64{
     .relocations = x86_64_relocations,
     .decode_stub = decode_stub<true>,
     .stub_alignment = 8,
+    .convention = &x86_64_convention,
 };
 
 constinit const Machine i386{
@@ -91,6 +92,7 @@ constinit const Machine i386{
     .relocations = i386_relocations,
     .decode_stub = decode_stub<false>,
     .stub_alignment = 8,
+    .convention = &i386_convention,
 };
 
 }  // namespace dverg::arch

@@ -21,6 +21,11 @@ inline constexpr unsigned scope_depth = 128;
 inline constexpr std::size_t mangled_name = 8192;
 inline constexpr std::size_t demangled_name = std::size_t{256} << 10;
 
+inline constexpr std::size_t expression_steps = 10'000;
+inline constexpr std::size_t expression_stack = 64;
+inline constexpr std::size_t rules_per_frame = 96;
+inline constexpr std::size_t remembered_frame_states = 16;
+
 inline constexpr std::size_t warnings_per_module = 1000;
 
 }  // namespace dverg::limits

@@ -58,7 +58,8 @@ File::File(std::string name, Pages pages)
   Cursor header(whole_, EI_NIDENT);
   type_ = header.u16();
   machine_ = header.u16();
-  header.skip(4U + address_size_);  // version, entry
+  header.skip(4);  // version
+  entry_point_ = header.number(address_size_);
   Table segments{.offset = header.number(address_size_)};
   Table sections{.offset = header.number(address_size_)};
   header.skip(6);  // flags, header size
@@ -209,6 +210,16 @@ const Region& File::contents(std::string_view name) const {
                                      });
   }
   return *known;
+}
+
+Bytes File::loaded_bytes(std::uint64_t address) const {
+  for (const Segment& segment : segments_) {
+    if (segment.type != PT_LOAD || segment.offset > whole_.size()) continue;
+    const std::uint64_t present = std::min(segment.file_size, whole_.size() - segment.offset);
+    const std::uint64_t skipped = address - segment.address;
+    if (skipped < present) return whole_.bytes(segment.offset + skipped, present - skipped);
+  }
+  return {};
 }
 
 std::optional<std::uint64_t> File::address_of_offset(std::uint64_t offset) const {

@@ -65,6 +65,7 @@ class File {
   const std::string& path() const { return path_; }
   std::uint16_t type() const { return type_; }
   std::uint16_t machine() const { return machine_; }
+  std::uint64_t entry_point() const { return entry_point_; }  // 0 if there is none
   std::uint8_t address_size() const { return address_size_; }
   std::endian order() const { return whole_.order(); }
   bool is_relocatable() const { return type_ == ET_REL; }
@@ -84,6 +85,8 @@ class File {
   // The bytes as they are stored.
   Bytes stored_bytes(const Section& section) const;
 
+  // From this address to the end of what its segment loads from the file. Empty if there is none.
+  Bytes loaded_bytes(std::uint64_t address) const;
   std::optional<std::uint64_t> address_of_offset(std::uint64_t offset) const;
 
  private:
@@ -104,6 +107,7 @@ class File {
   std::uint16_t type_ = 0;
   std::uint16_t machine_ = 0;
   std::uint8_t address_size_ = 0;
+  std::uint64_t entry_point_ = 0;
   std::vector<Section> sections_;
   std::vector<Segment> segments_;
 

@@ -22,8 +22,8 @@ fs::path real_path(const std::string& path) {
   return failure ? fs::path(path) : real;
 }
 
-std::string build_id_path(Bytes id) {
-  return format(".build-id/{}/{}", to_hex(id.first(1)), to_hex(id.subspan(1)));
+std::string build_id_path(std::string_view hex) {
+  return format(".build-id/{}/{}", hex.substr(0, 2), hex.substr(2));
 }
 
 std::string perf_cache_dir() {
@@ -66,6 +66,12 @@ bool has_dwarf(const elf::File& file) {
          file.find_section(".debug_info.dwo") != nullptr;
 }
 
+std::string in_perf_cache(std::string_view build_id, std::string_view name) {
+  const std::string cache = perf_cache_dir();
+  if (cache.empty() || build_id.size() < 4) return {};
+  return fs::path(cache) / build_id_path(build_id) / name;
+}
+
 DebugSearch::DebugSearch(const elf::File& binary, const ModuleOptions& options)
     : binary_(&binary),
       options_(&options),
@@ -106,13 +112,13 @@ std::string DebugSearch::check_same_build(const elf::File& file, bool was_named)
 std::vector<DebugSearch::Candidate> DebugSearch::by_build_id(Bytes id) const {
   std::vector<Candidate> candidates;
   if (id.size() < 2) return candidates;
-  const std::string relative = build_id_path(id);
+  const std::string hex = to_hex(id);
   for (const std::string& dir : debug_dirs_) {
-    candidates.push_back({fs::path(dir) / (relative + ".debug"), "build id"});
+    candidates.push_back({fs::path(dir) / (build_id_path(hex) + ".debug"), "build id"});
   }
-  if (const std::string cache = perf_cache_dir(); !cache.empty()) {
-    for (const char* name : {"debug", "elf"}) {
-      candidates.push_back({fs::path(cache) / relative / name, "perf cache"});
+  for (const char* name : {"debug", "elf"}) {
+    if (std::string path = in_perf_cache(hex, name); !path.empty()) {
+      candidates.push_back({std::move(path), "perf cache"});
     }
   }
   return candidates;

@@ -17,6 +17,10 @@ namespace dverg::module {
 
 bool has_dwarf(const elf::File& file);
 
+// Where perf's build-id cache keeps the file of this name ("elf", "debug", "vdso", "kallsyms") for
+// a build id in hex. Empty if there can be none.
+std::string in_perf_cache(std::string_view build_id, std::string_view name);
+
 // All methods may be called from any thread.
 class DebugSearch {
  public:

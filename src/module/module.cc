@@ -1,5 +1,8 @@
 #include "module/module.h"
 
+#include <algorithm>
+#include <bit>
+
 #include "elf/compression.h"
 
 namespace dverg::module {
@@ -65,6 +68,19 @@ const SymbolSearch& Module::symbol_search() const {
 
 const elf::File* Module::symbols_file() const {
   return symbol_tables().empty() ? nullptr : &symbol_tables().front().file();
+}
+
+const CallFrames& Module::call_frames() const {
+  return call_frames_.get([&] { return CallFrames(*this); });
+}
+
+SharedCache Module::make_unwind_rules() const {
+  // Compilers make a call about every 64 bytes, and few of those are ever sampled.
+  std::uint64_t calls = 0;
+  for (const elf::Segment& segment : binary_->segments()) {
+    if (segment.is_code()) calls += segment.memory_size / 64;
+  }
+  return SharedCache(std::bit_ceil(std::clamp<std::uint64_t>(calls, 1 << 9, 1 << 18)));
 }
 
 }  // namespace dverg::module

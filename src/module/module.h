@@ -6,8 +6,10 @@
 #include <optional>
 
 #include "base/lazy.h"
+#include "base/shared_cache.h"
 #include "dverg/module_options.h"
 #include "elf/code_map.h"
+#include "module/call_frames.h"
 #include "module/debug_data.h"
 #include "module/debug_search.h"
 #include "module/names.h"
@@ -39,7 +41,14 @@ class Module {
   // Where the best symbols come from. Null if there are none.
   const elf::File* symbols_file() const;
 
+  const CallFrames& call_frames() const;
+  // What the unwinder has learned, for all processes that map the module.
+  const SharedCache& unwind_rules() const {
+    return unwind_rules_.get([this] { return make_unwind_rules(); });
+  }
+
  private:
+  SharedCache make_unwind_rules() const;
   const std::vector<elf::SymbolTable>& symbol_tables() const;
 
   std::unique_ptr<elf::File> binary_;
@@ -56,6 +65,8 @@ class Module {
   Lazy<std::vector<elf::SymbolTable>> symbol_tables_;
   Lazy<Symbols> symbols_;
   Lazy<SymbolSearch> symbol_search_;
+  Lazy<CallFrames> call_frames_;
+  Lazy<SharedCache> unwind_rules_;
 };
 
 }  // namespace dverg::module

@@ -1,0 +1,163 @@
+#include "unwind/fallback.h"
+
+#include <string_view>
+
+#include "elf/plt.h"
+
+namespace dverg::unwind {
+namespace {
+
+using Shape = arch::FrameShape;
+
+constexpr Step no_way_on{.end = StackEnd::no_unwind_info};
+constexpr Step beyond_dump{.end = StackEnd::stack_dump_too_short};
+
+const elf::Section* stubs_holding(const module::Module& module, std::uint64_t address) {
+  for (const elf::Section& section : module.binary().sections()) {
+    if (section.holds(address) && elf::holds_plt_stubs(section)) return &section;
+  }
+  return nullptr;
+}
+
+class Fallback {
+ public:
+  Fallback(const WalkContext& walk, const StackFrame& frame, const Site& site,
+           const Registers& callee)
+      : walk_(&walk),
+        convention_(&walk.convention),
+        frame_(&frame),
+        site_(&site),
+        callee_(&callee) {}
+
+  Step run(Registers& caller) const {
+    const std::optional<Shape> shape = read_shape();
+    if (shape && shape->kind == Shape::Kind::unknown) return no_way_on;
+    if (shape && shape->kind == Shape::Kind::unlinked) return leave_unlinked(shape->pushed, caller);
+    const Step step = leave_linked(caller);
+    const bool is_doubtful = !step.end && !shape && !call_leads_here(*caller.program_counter());
+    return is_doubtful ? no_way_on : step;
+  }
+
+ private:
+  std::uint64_t next_instruction() const {
+    return site_->address + (frame_->is_return_address ? 1 : 0);
+  }
+
+  Shape shape_of_function_at(std::uint64_t start) const {
+    return convention_->function_shape(site_->module->binary().loaded_bytes(start),
+                                       next_instruction() - start);
+  }
+
+  // Empty if there is no telling where the function starts.
+  std::optional<Shape> read_shape() const {
+    // A call through a bad pointer has run no instruction.
+    if (frame_->mapping == StackFrame::unmapped) return Shape{Shape::Kind::unlinked};
+    if (site_->module == nullptr) return std::nullopt;
+    if (const elf::Section* stubs = stubs_holding(*site_->module, site_->address)) {
+      return convention_->stub_shape(site_->module->binary().loaded_bytes(stubs->address),
+                                     next_instruction() - stubs->address);
+    }
+    const module::Symbols::Matches symbols = site_->module->symbols().at(site_->address);
+    if (symbols.empty() || std::string_view(symbols.front().name).ends_with(".cold")) {
+      return std::nullopt;
+    }
+    return shape_of_function_at(symbols.front().address);
+  }
+
+  bool is_return_address(std::uint64_t word) const {
+    const std::uint64_t address = walk_->code_address(word);
+    return walk_->call_before(address) || walk_->signal_return_at(address) != nullptr;
+  }
+
+  Step leave_unlinked(std::uint8_t pushed, Registers& caller) const {
+    const std::optional stack_pointer = callee_->stack_pointer();
+    if (!stack_pointer) return no_way_on;
+    std::uint64_t top = *stack_pointer + pushed;
+    std::optional<std::uint64_t> return_address;
+    if (convention_->link_register) {
+      return_address = callee_->get(*convention_->link_register);
+      if (!return_address) return {.end = StackEnd::no_unwind_info, .lacked_register = true};
+    } else {
+      return_address = walk_->word_at(top);
+      if (!return_address) return beyond_dump;
+      top += convention_->word_size;
+    }
+    if (!is_return_address(*return_address)) return no_way_on;
+    caller = walk_->preserved(*callee_);
+    caller.set(convention_->stack_pointer, top);
+    caller.set(convention_->program_counter, walk_->code_address(*return_address));
+    return {.origin = FrameOrigin::entry_state};
+  }
+
+  Step leave_linked(Registers& caller) const {
+    // No frame is larger than the default stack.
+    constexpr std::uint64_t largest_frame = 8 << 20;
+    const std::uint64_t word = convention_->word_size;
+    const std::optional record = callee_->get(convention_->frame_pointer);
+    const std::optional stack_pointer = callee_->stack_pointer();
+    if (!record || *record == 0 || *record % word != 0 || may_have_unlinked()) return no_way_on;
+    if (stack_pointer && *record - *stack_pointer >= largest_frame) return no_way_on;
+
+    const std::optional next_record = walk_->word_at(*record);
+    const std::optional return_address = walk_->word_at(*record + word);
+    if (!next_record || !return_address) return beyond_dump;
+    if (!is_return_address(*return_address)) return no_way_on;
+    if (*next_record == *record) return {.end = StackEnd::loop};
+
+    // What became of the other registers is not known. Nor, where a record need not be at the top
+    // of its frame, is the stack pointer.
+    caller = Registers(convention_->architecture);
+    caller.set(convention_->frame_pointer, *next_record);
+    caller.set(convention_->program_counter, walk_->code_address(*return_address));
+    if (!convention_->link_register) caller.set(convention_->stack_pointer, *record + (2 * word));
+    return {.origin = FrameOrigin::frame_pointer};
+  }
+
+  // Before its prologue and after its epilogue, a function's frame pointer is still its caller's,
+  // and following it would skip that caller.
+  bool may_have_unlinked() const {
+    const std::optional stack_pointer = callee_->stack_pointer();
+    if (frame_->is_return_address || convention_->link_register || !stack_pointer) return false;
+    const auto returns_to_file = [&](std::uint64_t slot) {
+      const std::optional word = walk_->word_at(slot);
+      const module::Mapping* mapping = word ? walk_->space.find(*word) : nullptr;
+      // Any pointer into code that cannot be read would pass for a return address.
+      return mapping != nullptr && mapping->image->module() != nullptr && is_return_address(*word);
+    };
+    const std::optional record = callee_->get(convention_->frame_pointer);
+    const bool just_pushed = walk_->word_at(*stack_pointer) == record;
+    return returns_to_file(*stack_pointer + (just_pushed ? convention_->word_size : 0));
+  }
+
+  // A direct call names the function whose record was followed.
+  bool call_leads_here(std::uint64_t return_address) const {
+    const std::optional call = walk_->call_before(return_address);
+    if (site_->module == nullptr || !call || !call->distance) return true;
+    const std::uint64_t target = return_address + *call->distance;
+    const module::Mapping* mapping = walk_->space.find(target);
+    const std::optional start = mapping != nullptr
+                                    ? mapping->image->code_address(mapping->offset_of(target))
+                                    : std::nullopt;
+    if (!start) return false;
+    const module::Module& module = *mapping->image->module();
+    if (stubs_holding(module, *start) != nullptr) return true;
+    return &module == site_->module && *start <= site_->address &&
+           !module.call_frames().find(*start) &&
+           shape_of_function_at(*start).kind == Shape::Kind::linked;
+  }
+
+  const WalkContext* walk_;
+  const arch::CallingConvention* convention_;
+  const StackFrame* frame_;
+  const Site* site_;
+  const Registers* callee_;
+};
+
+}  // namespace
+
+Step fall_back(const WalkContext& walk, const StackFrame& frame, const Site& site,
+               const Registers& callee, Registers& caller) {
+  return Fallback(walk, frame, site, callee).run(caller);
+}
+
+}  // namespace dverg::unwind

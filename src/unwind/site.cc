@@ -1,0 +1,95 @@
+#include "unwind/site.h"
+
+#include <algorithm>
+#include <string_view>
+
+namespace dverg::unwind {
+namespace {
+
+using Kind = Site::Kind;
+
+std::string_view symbol_at(const module::Module& module, std::uint64_t address) {
+  const module::Symbols::Matches symbols = module.symbols().at(address);
+  return symbols.empty() ? "" : symbols.front().name;
+}
+
+// Go's unwind info goes on past the start of a goroutine, and past the functions that change
+// stacks.
+std::optional<Kind> go_runtime_kind(const Site& site) {
+  constexpr std::string_view prefix = "runtime.";
+  constexpr std::string_view roots[] = {"goexit", "mstart", "rt0_go"};
+  constexpr std::string_view switchers[] = {
+      "asmcgocall", "cgocallback", "clone",       "gogo",     "mcall",
+      "morestack",  "nanotime1",   "systemstack", "walltime",
+  };
+  if (site.entry.section->region().name().section == ".eh_frame") return std::nullopt;
+  std::string_view name = symbol_at(*site.module, site.address);
+  if (!name.starts_with(prefix)) return std::nullopt;
+  name.remove_prefix(prefix.size());
+  name = name.substr(0, name.find(".abi"));
+  if (std::ranges::count(roots, name) != 0) return Kind::root;
+  if (std::ranges::count(switchers, name) != 0) return Kind::dead_end;
+  return std::nullopt;
+}
+
+// The dynamic linker's first instructions have no unwind info.
+bool is_entry_code(const module::Module& module, std::uint64_t address) {
+  constexpr std::uint64_t longest = 96;
+  const std::uint64_t entry = module.binary().entry_point();
+  if (entry == 0 || address - entry >= longest || module.call_frames().find(entry)) return false;
+  // Old linkers gave libraries an entry point too, in their C runtime's code, which comes with
+  // .init.
+  const module::Symbols::Matches symbols = module.symbols().at(address);
+  if (symbols.empty()) return module.binary().find_section(".init") == nullptr;
+  return std::string_view(symbols.front().name).find("_start") != std::string_view::npos;
+}
+
+Kind describe(Site& site, dwarf::FrameProgram& program) {
+  const std::optional<dwarf::FrameEntry> entry = site.module->call_frames().find(site.address);
+  if (!entry) return is_entry_code(*site.module, site.address) ? Kind::root : Kind::undescribed;
+  site.entry = *entry;
+  if (const std::optional<Kind> kind = go_runtime_kind(site)) return *kind;
+  if (!site.module->warnings().guard([&] { site.row = &program.row_at(*entry, site.address); })) {
+    return Kind::dead_end;
+  }
+  const RegisterRule* rule = site.row->rule(entry->common.return_address_register);
+  if (rule != nullptr && rule->kind == RegisterRule::Kind::undefined) return Kind::root;
+  return site.is_planted ? Kind::dead_end : Kind::described;
+}
+
+// makecontext makes a function return to the start of another.
+bool is_planted(const WalkContext& walk, const StackFrame& frame, const Site& site) {
+  if (!frame.is_return_address || walk.call_before(frame.address)) return false;
+  const std::optional<dwarf::FrameEntry> next = site.module->call_frames().find(site.address + 1);
+  return next && next->begin == site.address + 1;
+}
+
+}  // namespace
+
+Site examine(const WalkContext& walk, const StackFrame& frame, dwarf::FrameProgram& program) {
+  if (frame.mapping == StackFrame::unmapped) return {};
+  // The bytes come first: musl and AArch64 have no unwind info here, and Go's is wrong.
+  if (const arch::SignalReturn* found = walk.signal_return_at(frame.address)) {
+    return {
+        .kind = Kind::signal_return, .is_planted = true, .context_offset = found->context_offset};
+  }
+  const module::Mapping& mapping = walk.space.mappings()[frame.mapping];
+  const module::Image& image = *mapping.image;
+  if (image.module() == nullptr) {
+    return {.kind =
+                image.kind() == module::Image::Kind::anonymous ? Kind::undescribed : Kind::missing};
+  }
+  const std::optional address = image.code_address(mapping.offset_of(frame.instruction()));
+  if (!address) return {.kind = Kind::dead_end};
+
+  Site site{.module = image.module(), .address = *address};
+  site.is_planted = is_planted(walk, frame, site);
+  if (site.is_planted) ++site.address;
+  site.kind = describe(site, program);
+  if (site.is_planted && symbol_at(*site.module, site.address) == "__start_context") {
+    site.kind = Kind::root;
+  }
+  return site;
+}
+
+}  // namespace dverg::unwind
