@@ -15,6 +15,7 @@ dverg_layer(dwarf dverg_elf)
 dverg_layer(module dverg_dwarf dverg::debuginfod dverg::iberty ${CMAKE_DL_LIBS})
 dverg_layer(symbolize dverg_module)
 dverg_layer(unwind dverg_module)
+dverg_layer(capture dverg_module)
 dverg_layer(engine dverg_symbolize dverg_unwind)
 set_source_files_properties(engine/version.cc PROPERTIES
   COMPILE_DEFINITIONS DVERG_VERSION="${PROJECT_VERSION}")

@@ -26,6 +26,13 @@ inline constexpr std::size_t expression_stack = 64;
 inline constexpr std::size_t rules_per_frame = 96;
 inline constexpr std::size_t remembered_frame_states = 16;
 
+// What is copied from a live process. Where a stack lies among other data, its top is not known.
+inline constexpr std::uint64_t stack_copy = std::uint64_t{256} << 20;
+inline constexpr std::uint64_t unbounded_stack_copy = std::uint64_t{1} << 20;
+inline constexpr std::size_t stacks_per_thread = 4;
+inline constexpr std::uint64_t file_from_memory = std::uint64_t{2} << 30;
+inline constexpr std::uint64_t vdso_size = std::uint64_t{1} << 20;
+
 inline constexpr std::size_t warnings_per_module = 1000;
 
 }  // namespace dverg::limits

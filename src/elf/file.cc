@@ -50,7 +50,7 @@ bool is_named(const Section& section, std::string_view name) {
 
 }  // namespace
 
-File::File(std::string name, Pages pages)
+File::File(std::string name, Pages pages, Extent extent)
     : path_(std::move(name)),
       pages_(std::move(pages)),
       whole_({.file = path_}, pages_.bytes(), identify(path_, pages_.bytes())),
@@ -69,7 +69,11 @@ File::File(std::string name, Pages pages)
   sections.count = header.u16();
   const std::uint16_t names_index = header.u16();
 
-  if (sections.offset != 0) read_sections(sections, names_index);
+  if (sections.offset != 0 && extent == Extent::prefix) {
+    has_lost_sections_ = !try_to_read_sections(sections, names_index);
+  } else if (sections.offset != 0) {
+    read_sections(sections, names_index);
+  }
   if (segments.offset != 0) read_segments(segments);
   if (is_relocatable()) place_sections();
 }
@@ -108,22 +112,49 @@ void File::read_sections(Table table, std::uint32_t names_index) {
   for (Section& section : sections_) section.name = strings.string_at(names[section.index]);
 }
 
+bool File::try_to_read_sections(const Table& table, std::uint32_t names_index) {
+  if (table.offset >= whole_.size()) return false;
+  try {
+    read_sections(table, names_index);
+    return true;
+  } catch (const Error&) {
+    sections_.clear();
+    return false;
+  }
+}
+
+Segment File::read_segment(Cursor header) const {
+  Segment segment;
+  segment.type = header.u32();
+  if (address_size_ == 8) segment.flags = header.u32();
+  segment.offset = header.number(address_size_);
+  segment.address = header.number(address_size_);
+  header.skip(address_size_);  // physical address
+  segment.file_size = header.number(address_size_);
+  segment.memory_size = header.number(address_size_);
+  if (address_size_ == 4) segment.flags = header.u32();
+  segment.alignment = header.number(address_size_);
+  return segment;
+}
+
+// A large count stands in the first section header, which is the last thing in a core. Without
+// it, the table ends where the first contents begin.
+std::uint64_t File::count_segments(const Table& table) const {
+  if (table.count != PN_XNUM) return table.count;
+  if (!sections_.empty()) return sections_[0].info;
+  std::uint64_t contents = whole_.size();
+  for (Cursor headers = read_table(table, "program headers"); !headers.at_end();) {
+    const Segment segment = read_segment(headers.take(table.entry_size));
+    if (segment.file_size != 0) contents = std::min(contents, segment.offset);
+  }
+  return std::max(table.count, (contents - std::min(contents, table.offset)) / table.entry_size);
+}
+
 void File::read_segments(Table table) {
-  if (table.count == PN_XNUM && !sections_.empty()) table.count = sections_[0].info;
+  table.count = count_segments(table);
   Cursor headers = read_table(table, "program headers");
   segments_.resize(table.count);
-  for (Segment& segment : segments_) {
-    Cursor header = headers.take(table.entry_size);
-    segment.type = header.u32();
-    if (address_size_ == 8) segment.flags = header.u32();
-    segment.offset = header.number(address_size_);
-    segment.address = header.number(address_size_);
-    header.skip(address_size_);  // physical address
-    segment.file_size = header.number(address_size_);
-    segment.memory_size = header.number(address_size_);
-    if (address_size_ == 4) segment.flags = header.u32();
-    segment.alignment = header.number(address_size_);
-  }
+  for (Segment& segment : segments_) segment = read_segment(headers.take(table.entry_size));
 }
 
 void File::place_sections() {

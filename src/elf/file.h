@@ -58,9 +58,13 @@ struct Segment {
 
 class File {
  public:
+  // A prefix may end before its section headers, as a core that was cut short does, or the part
+  // of a file that a process has loaded. It then has segments only.
+  enum class Extent : std::uint8_t { whole, prefix };
+
   // Both throw `Error` if the file is not ELF, or is cut off before the end of its tables.
   explicit File(const std::string& path) : File(path, Pages::of_file(path)) {}
-  File(std::string name, Pages pages);
+  File(std::string name, Pages pages, Extent extent = Extent::whole);
 
   const std::string& path() const { return path_; }
   std::uint16_t type() const { return type_; }
@@ -70,6 +74,7 @@ class File {
   std::endian order() const { return whole_.order(); }
   bool is_relocatable() const { return type_ == ET_REL; }
   const Region& whole() const { return whole_; }
+  bool has_lost_sections() const { return has_lost_sections_; }
 
   std::span<const Section> sections() const { return sections_; }
   std::span<const Segment> segments() const { return segments_; }
@@ -98,6 +103,9 @@ class File {
 
   Cursor read_table(const Table& table, std::string_view what) const;
   void read_sections(Table table, std::uint32_t names_index);
+  bool try_to_read_sections(const Table& table, std::uint32_t names_index);
+  Segment read_segment(Cursor header) const;
+  std::uint64_t count_segments(const Table& table) const;
   void read_segments(Table table);
   void place_sections();
 
@@ -107,6 +115,7 @@ class File {
   std::uint16_t type_ = 0;
   std::uint16_t machine_ = 0;
   std::uint8_t address_size_ = 0;
+  bool has_lost_sections_ = false;
   std::uint64_t entry_point_ = 0;
   std::vector<Section> sections_;
   std::vector<Segment> segments_;

@@ -1,0 +1,141 @@
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <deque>
+
+#include "base/format.h"
+#include "capture/procfs.h"
+#include "capture/sources.h"
+#include "capture/stack_copy.h"
+#include "capture/thread_source.h"
+#include "capture/tracer.h"
+
+namespace dverg::capture {
+namespace {
+
+// Threads that were stopped together, and the mappings then.
+struct Stop {
+  std::vector<StoppedThread> threads;
+  std::string maps;
+  std::vector<MemoryArea> areas;
+  std::shared_ptr<const LiveMemory> memory;
+  std::vector<StackCopy> stacks{};
+  std::shared_ptr<const module::AddressSpace> code{};
+};
+
+struct Snapshot {
+  std::deque<Stop> stops;
+  std::deque<std::string> names;
+  module::AddressSpace nothing;
+};
+
+void check_target(std::int32_t pid) {
+  const auto refuse = [](const std::string& cause) {
+    return Error(ErrorCode::invalid_argument, cause);
+  };
+  const ThreadStatus status(pid);
+  if (!status.exists()) throw refuse(format("there is no process {}", pid));
+  const std::int64_t process = status.number("Tgid");
+  if (process == ::getpid())
+    throw refuse(format("{} is this process, which cannot stop itself", pid));
+  if (process != pid) throw refuse(format("{} is a thread of process {}", pid, process));
+  if (is_kernel_thread(pid)) {
+    throw refuse(format("{} is a kernel thread, which has no user stack", pid));
+  }
+}
+
+// All that is done while the threads stand still.
+Stop copy_threads(std::span<const StoppedThread> threads) {
+  // A main thread that has ended shows no memory, so one that is stopped is asked.
+  const std::int32_t tid = threads.front().tid;
+  std::string maps = read_proc_file(proc_path(tid, "maps"));
+  std::vector<MemoryArea> areas = parse_maps(maps);
+  Stop stop{{threads.begin(), threads.end()},
+            std::move(maps),
+            std::move(areas),
+            std::make_shared<const LiveMemory>(tid)};
+  for (const StoppedThread& thread : threads) {
+    stop.stacks.emplace_back(thread.registers, stop.areas, *stop.memory);
+  }
+  return stop;
+}
+
+// A file's real path comes first, because its debug files are looked for beside it.
+std::vector<std::string> paths_to(const MemoryArea& area, std::int32_t tid) {
+  const auto is_mapped_file = [&](const std::string& path) {
+    struct stat status{};
+    return ::stat(path.c_str(), &status) == 0 && status.st_ino == area.inode &&
+           status.st_dev == area.device;
+  };
+  if (is_mapped_file(area.name)) return {area.name};
+  std::vector<std::string> paths;
+  const auto add_if_readable = [&](std::string path) {
+    if (::access(path.c_str(), R_OK) == 0) paths.push_back(std::move(path));
+  };
+  if (!area.is_deleted()) add_if_readable(proc_path(tid, "root") + area.name);
+  // This takes privileges, unlike the program's own link.
+  add_if_readable(proc_path(tid, format("map_files/{:x}-{:x}", area.begin, area.end)));
+  const std::string program = proc_path(tid, "exe");
+  std::string target(area.name.size() + 1, '\0');
+  target.resize(std::max<ssize_t>(0, ::readlink(program.c_str(), target.data(), target.size())));
+  if (target == area.name) add_if_readable(program);
+  return paths;
+}
+
+void map_code(std::deque<Stop>& stops, std::int32_t pid, module::ImageCache& images) {
+  const auto anonymous = images.add(
+      std::make_shared<const module::Image>(module::Image::Kind::anonymous, "[anon]", "", nullptr));
+  const bool has_main_thread = !ThreadStatus(pid).has_ended();
+  const Stop* previous = nullptr;
+  for (Stop& stop : stops) {
+    const std::int32_t tid = has_main_thread ? pid : stop.threads.front().tid;
+    const auto paths = [&](const MemoryArea& area) { return paths_to(area, tid); };
+    stop.code = previous != nullptr && previous->maps == stop.maps
+                    ? previous->code
+                    : map_process({stop.areas, stop.memory, anonymous, paths}, images).code;
+    previous = &stop;
+  }
+}
+
+}  // namespace
+
+std::unique_ptr<SampleSource> snapshot_process(std::int32_t pid, module::ImageCache& images) {
+  check_target(pid);
+  const auto snapshot = std::make_shared<Snapshot>();
+  const std::vector<std::int32_t> blocked = visit_stopped_threads(
+      pid, [&](auto threads) { snapshot->stops.push_back(copy_threads(threads)); });
+  if (snapshot->stops.empty() && blocked.empty()) {
+    throw Error(ErrorCode::invalid_argument, format("process {} has exited", pid));
+  }
+  map_code(snapshot->stops, pid, images);
+
+  SourceInfo info{SourceKind::process};
+  std::vector<Sample> samples;
+  const auto add_sample = [&](std::int32_t tid, const module::AddressSpace& code) -> Sample& {
+    const std::string& name = snapshot->names.emplace_back(thread_name(tid));
+    return samples.emplace_back(
+        Sample{.pid = pid, .tid = tid, .thread = name, .user_space = &code});
+  };
+  for (const Stop& stop : snapshot->stops) {
+    for (std::size_t i = 0; i < stop.threads.size(); ++i) {
+      const StoppedThread& thread = stop.threads[i];
+      ThreadState state = stop.stacks[i].state(thread.registers);
+      state.signature_bits = thread.signature_bits;
+      add_sample(thread.tid, *stop.code).user_state = state;
+      info.architecture = thread.registers.architecture();
+    }
+  }
+  std::vector<Error> warnings;
+  for (const std::int32_t tid : blocked) {
+    add_sample(tid, snapshot->nothing);
+    warnings.emplace_back(
+        ErrorCode::io,
+        format("thread {} did not stop: it is in an uninterruptible sleep or in vfork", tid));
+  }
+  std::ranges::sort(samples, {},
+                    [&](const Sample& sample) { return std::pair(sample.tid != pid, sample.tid); });
+  return std::make_unique<ThreadSource>(std::move(info), std::move(samples), snapshot,
+                                        std::move(warnings));
+}
+
+}  // namespace dverg::capture
