@@ -4,6 +4,7 @@ An input is fetched on first use and kept until its cache folder is deleted, so 
 one machine stay comparable when Debian publishes a newer version.
 """
 
+import fcntl
 import os
 import random
 import re
@@ -38,6 +39,19 @@ def addresses(name: str) -> Path:
         partial.write_text("".join(f"{generator.choice(section):#x}\n" for section in chosen))
         partial.rename(path)
     return path
+
+
+def kernel_package() -> Path:
+    """Returns the unpacked package of Debian's cloud kernel, which the tests boot in QEMU."""
+    link = CACHE / "kernel-package"
+    CACHE.mkdir(parents=True, exist_ok=True)
+    with open(CACHE / "kernel-package.lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)  # tests run side by side
+        if not link.exists():
+            root = _unpacked(_kernel_behind("linux-image-cloud-amd64"))
+            link.unlink(missing_ok=True)
+            link.symlink_to(root.relative_to(CACHE))
+    return link
 
 
 def _output(*command: str | Path) -> str:
@@ -85,10 +99,13 @@ def _python() -> Path:
     return _unpacked("python3.11-dbg") / "usr/bin/python3.11d"
 
 
+def _kernel_behind(metapackage: str) -> str:
+    dependencies = _output("apt-cache", "depends", metapackage)
+    return str(re.findall(r"Depends: (linux-image-\S+)", dependencies)[0])
+
+
 def _vmlinux() -> Path:
-    dependencies = _output("apt-cache", "depends", "linux-image-cloud-amd64-dbg")
-    package = re.findall(r"Depends: (linux-image-\S+)", dependencies)[0]
-    debug = _unpacked(package) / "usr/lib/debug"
+    debug = _unpacked(_kernel_behind("linux-image-cloud-amd64-dbg")) / "usr/lib/debug"
     modules = CACHE / "modules"
     modules.unlink(missing_ok=True)
     modules.symlink_to(next(debug.glob("lib/modules/*/kernel")).relative_to(CACHE))
