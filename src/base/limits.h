@@ -33,6 +33,16 @@ inline constexpr std::size_t stacks_per_thread = 4;
 inline constexpr std::uint64_t file_from_memory = std::uint64_t{2} << 30;
 inline constexpr std::uint64_t vdso_size = std::uint64_t{1} << 20;
 
+inline constexpr std::size_t text_file = std::size_t{1} << 30;
+inline constexpr std::uint64_t recording_section = std::uint64_t{256} << 20;
+inline constexpr std::size_t recorded_events = 65'536;
+inline constexpr std::size_t recorded_event_ids = std::size_t{1} << 22;
+// What may wait to be put in order of time. Only copied records take memory as they wait.
+inline constexpr std::size_t waiting_records = 1'000'000;
+inline constexpr std::uint64_t waiting_copied_bytes = std::uint64_t{128} << 20;
+inline constexpr std::uint64_t waiting_mapped_bytes = std::uint64_t{4} << 30;
+inline constexpr std::size_t deferred_samples = 65'536;
+
 inline constexpr std::size_t warnings_per_module = 1000;
 
 }  // namespace dverg::limits

@@ -39,7 +39,8 @@ struct Sample {
   const module::AddressSpace* kernel_space = nullptr;
 };
 
-// Owns what its samples point to, until it is given to `next` again or destroyed.
+// Owns what its samples point to, until it is given to `next` again or destroyed. Releasing that
+// takes time, so a worker clears `storage` itself when it is done.
 struct SampleBatch {
   std::vector<Sample> samples;
   std::vector<std::shared_ptr<const void>> storage;
@@ -67,8 +68,9 @@ class SampleSource {
 
   // The events are known from the start; the counts grow as the source is read.
   virtual const SourceInfo& info() const = 0;
-  // Replaces the batch with the next samples, in order of time. Where batches end depends only on
-  // the input. False, with an empty batch, at the end.
+  // Replaces the batch with the next samples, in order of time; but one whose user chain the kernel
+  // deferred comes when that chain does. Where batches end depends only on the input. False, with
+  // an empty batch, at the end.
   virtual bool next(SampleBatch& batch) = 0;
   // What did not stop the reading, since the last call: a recording cut short, a damaged record.
   virtual std::vector<Error> take_warnings() = 0;

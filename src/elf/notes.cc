@@ -5,12 +5,12 @@
 namespace dverg::elf {
 namespace {
 
-void read_list(const File& file, std::uint64_t offset, std::uint64_t size, std::uint64_t alignment,
-               std::vector<Note>& notes) {
+void read_list(const Region& whole, std::uint64_t offset, std::uint64_t size,
+               std::uint64_t alignment, std::vector<Note>& notes) {
   constexpr std::size_t header_size = 12;
-  if (offset > file.whole().size()) return;
+  if (offset > whole.size()) return;
   alignment = alignment == 8 ? 8 : 4;
-  Cursor list(file.whole(), offset, std::min(size, file.whole().size() - offset));
+  Cursor list(whole, offset, std::min(size, whole.size() - offset));
   while (list.remaining() >= header_size) {
     const std::uint32_t owner_size = list.u32();
     const std::uint32_t data_size = list.u32();
@@ -23,27 +23,35 @@ void read_list(const File& file, std::uint64_t offset, std::uint64_t size, std::
   }
 }
 
+Bytes find_build_id(const std::vector<Note>& notes) {
+  for (const Note& note : notes) {
+    if (note.type == NT_GNU_BUILD_ID && note.owner == "GNU") return note.data;
+  }
+  return {};
+}
+
 }  // namespace
 
 std::vector<Note> read_notes(const File& file) {
   std::vector<Note> notes;
   for (const Section& section : file.sections()) {
     if (section.type != SHT_NOTE) continue;
-    read_list(file, section.offset, section.size, section.alignment, notes);
+    read_list(file.whole(), section.offset, section.size, section.alignment, notes);
   }
   if (!notes.empty()) return notes;
   for (const Segment& segment : file.segments()) {
     if (segment.type != PT_NOTE) continue;
-    read_list(file, segment.offset, segment.file_size, segment.alignment, notes);
+    read_list(file.whole(), segment.offset, segment.file_size, segment.alignment, notes);
   }
   return notes;
 }
 
-Bytes build_id(const File& file) {
-  for (const Note& note : read_notes(file)) {
-    if (note.type == NT_GNU_BUILD_ID && note.owner == "GNU") return note.data;
-  }
-  return {};
+Bytes build_id(const File& file) { return find_build_id(read_notes(file)); }
+
+Bytes build_id_in_notes(Bytes list) {
+  std::vector<Note> notes;
+  read_list(Region({}, list, std::endian::native), 0, list.size(), 4, notes);
+  return find_build_id(notes);
 }
 
 }  // namespace dverg::elf

@@ -19,5 +19,7 @@ std::vector<Note> read_notes(const File& file);
 
 // Empty if the file has none.
 Bytes build_id(const File& file);
+// The same from bare notes of this machine, as the kernel shows its own.
+Bytes build_id_in_notes(Bytes list);
 
 }  // namespace dverg::elf

@@ -21,7 +21,9 @@ std::string Image::build_id() const {
 
 std::optional<std::uint64_t> Image::code_address(std::uint64_t offset) const {
   if (module() == nullptr) return std::nullopt;
-  if (contents().base_address) return *contents().base_address + offset;
+  if (const std::optional<std::uint64_t> base = contents().base_address) {
+    return offset < contents().code_size ? std::optional(*base + offset) : std::nullopt;
+  }
   // lld's segments share pages of the file, and each has its own distance from offset to address.
   for (const elf::Segment& segment : module()->binary().segments()) {
     if (segment.is_code() && offset - segment.offset < segment.memory_size) {

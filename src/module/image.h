@@ -28,6 +28,7 @@ class Image {
     std::shared_ptr<const SymbolList> symbols{};
     // Set where offsets are not into the file but count from this address, as the kernel's do.
     std::optional<std::uint64_t> base_address{};
+    std::uint64_t code_size = ~std::uint64_t{0};  // where such offsets stop being of use
     // Why there is no module, or nothing at all, where there should be.
     std::optional<Error> failure{};
   };

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <absl/container/flat_hash_set.h>
+
+#include <cstdint>
+#include <memory>
+#include <span>
+
+#include "base/arena.h"
+#include "capture/sample.h"
+
+namespace dverg::capture {
+
+// Fills a batch, and has it keep what its samples point to.
+class BatchBuilder {
+ public:
+  // Empties the batch.
+  explicit BatchBuilder(SampleBatch& batch);
+
+  bool is_full() const;
+  void add(const Sample& sample) { batch_->samples.push_back(sample); }
+  std::span<std::uint64_t> make_chain(std::size_t length);
+  void keep_block(const std::shared_ptr<const void>& block);
+  const module::AddressSpace* keep_space(const std::shared_ptr<const module::AddressSpace>& space);
+
+ private:
+  SampleBatch* batch_;
+  Arena* chains_ = nullptr;
+  absl::flat_hash_set<const void*> kept_;
+  std::size_t mapping_count_ = 0;
+};
+
+}  // namespace dverg::capture

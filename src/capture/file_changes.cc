@@ -1,0 +1,67 @@
+#include "capture/file_changes.h"
+
+#include <fcntl.h>
+#include <linux/fs.h>
+#include <linux/magic.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
+
+#include <algorithm>
+
+#include "base/descriptor.h"
+#include "base/format.h"
+
+namespace dverg::capture {
+namespace {
+
+bool is_other_inode(const module::FileIdentity& recorded, const struct stat& status,
+                    bool is_from_another_host) {
+  const Descriptor file(::open(recorded.path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+  if (status.st_ino != recorded.inode) {
+    // Some kernels record the inode beneath an overlay, which stat does not always show.
+    struct statfs system{};
+    return is_from_another_host || status.st_dev == recorded.device ||
+           ::fstatfs(file.get(), &system) != 0 || system.f_type != OVERLAYFS_SUPER_MAGIC;
+  }
+  // A linker's new file often gets the number of the one that it removed.
+  long generation = 0;
+  return recorded.generation != 0 && ::ioctl(file.get(), FS_IOC_GETVERSION, &generation) == 0 &&
+         static_cast<std::uint32_t>(generation) != recorded.generation;
+}
+
+}  // namespace
+
+void check_unchanged(const module::FileIdentity& recorded, const FileHistory& history) {
+  struct stat status{};
+  if (::stat(recorded.path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return;
+  const auto refuse = [&](std::string_view evidence) {
+    return Error(ErrorCode::mismatch,
+                 format("{}; if it is the same build, pass --sysroot /", evidence),
+                 {.file = recorded.path});
+  };
+  const RecordingFacts::Time changed = RecordingFacts::time_of(status.st_ctim);
+
+  if (!recorded.build_id.empty()) {
+    constexpr std::chrono::minutes time_to_finish{1};
+    const bool is_from_then = history.finished && changed < *history.finished &&
+                              *history.finished - changed < history.duration + time_to_finish;
+    if (is_from_then && !history.is_from_another_host && status.st_dev == recorded.device &&
+        is_other_inode(recorded, status, false)) {
+      throw refuse("it has changed during the recording, which has only the later build id");
+    }
+    return;
+  }
+  if (is_other_inode(recorded, status, history.is_from_another_host)) {
+    throw refuse(history.is_from_another_host
+                     ? "the recording is from another machine, and has no build id for this file"
+                     : "it has changed since it was mapped: another file has taken its place");
+  }
+  // A time of modification alone may have been set to anything.
+  if (history.finished &&
+      std::min(changed, RecordingFacts::time_of(status.st_mtim)) > *history.finished) {
+    throw refuse("it has changed since it was mapped: it is newer than the recording");
+  }
+}
+
+}  // namespace dverg::capture

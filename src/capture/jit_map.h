@@ -1,0 +1,14 @@
+// A JIT compiler names its code in /tmp/perf-PID.map, with a line "START SIZE NAME" for each piece.
+#pragma once
+
+#include <memory>
+#include <string_view>
+
+#include "module/symbol_list.h"
+
+namespace dverg::capture {
+
+// Passes over what is not such a line, and over a last line that is still being written.
+std::shared_ptr<const module::SymbolList> read_jit_map(std::string_view text);
+
+}  // namespace dverg::capture

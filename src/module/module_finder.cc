@@ -1,0 +1,61 @@
+#include "module/module_finder.h"
+
+#include "base/format.h"
+#include "elf/notes.h"
+#include "module/module.h"
+
+namespace dverg::module {
+namespace {
+
+// perf keeps 20 bytes: it cuts longer ids, and old versions pad shorter ones with zeros.
+bool is_recorded_as(std::string id, const std::string& recorded) {
+  constexpr std::size_t perf_digits = 40;
+  if (!id.empty() && recorded.size() == perf_digits) id.resize(perf_digits, '0');
+  return id == recorded;
+}
+
+}  // namespace
+
+std::shared_ptr<const Module> ModuleFinder::adopt(std::unique_ptr<elf::File> file) {
+  // A stripped copy has the same build id, and fewer answers.
+  const std::pair key(to_hex(elf::build_id(*file)), file->path());
+  const std::scoped_lock lock(mutex_);
+  std::shared_ptr<const Module> module = key.first.empty() ? nullptr : known_[key].lock();
+  if (!module) known_[key] = module = std::make_shared<const Module>(std::move(file), options_);
+  return module;
+}
+
+std::shared_ptr<const Module> ModuleFinder::open(const std::string& path,
+                                                 const std::string& build_id) {
+  auto file = std::make_unique<elf::File>(path);
+  const std::string found = to_hex(elf::build_id(*file));
+  if (build_id.empty() || is_recorded_as(found, build_id)) return adopt(std::move(file));
+  throw Error(ErrorCode::mismatch,
+              format("it has changed since it was mapped: its build id is {}, not {}",
+                     found.empty() ? "missing" : found, build_id),
+              {.file = path});
+}
+
+std::shared_ptr<const Module> ModuleFinder::find(const FileIdentity& identity,
+                                                 std::vector<std::string> paths) {
+  if (identity.path.starts_with('/')) paths.push_back(options_.sysroot + identity.path);
+  for (const char* name : {"elf", "vdso"}) {
+    if (std::string path = in_perf_cache(identity.build_id, name); !path.empty()) {
+      paths.push_back(std::move(path));
+    }
+  }
+  std::optional<Error> telling;
+  for (const std::string& path : paths) {
+    try {
+      return open(path, identity.build_id);
+    } catch (const Error& error) {
+      const bool says_more = telling && telling->code() == ErrorCode::missing_file &&
+                             error.code() != ErrorCode::missing_file;
+      if (!telling || says_more) telling = error;
+    }
+  }
+  throw telling.value_or(
+      Error(ErrorCode::missing_file, "no copy of it was found", {identity.path}));
+}
+
+}  // namespace dverg::module
