@@ -44,6 +44,12 @@ void check_target(std::int32_t pid) {
   }
 }
 
+// The main thread is asked last, because a thread that calls exec takes its place.
+bool has_exited(std::int32_t pid) {
+  const auto has_ended = [](std::int32_t tid) { return ThreadStatus(tid).has_ended(); };
+  return std::ranges::all_of(list_threads(pid), has_ended) && has_ended(pid);
+}
+
 // All that is done while the threads stand still.
 Stop copy_threads(std::span<const StoppedThread> threads) {
   // A main thread that has ended shows no memory, so one that is stopped is asked.
@@ -102,10 +108,14 @@ void map_code(std::deque<Stop>& stops, std::int32_t pid, module::ImageCache& ima
 std::unique_ptr<SampleSource> snapshot_process(std::int32_t pid, module::ImageCache& images) {
   check_target(pid);
   const auto snapshot = std::make_shared<Snapshot>();
-  const std::vector<std::int32_t> blocked = visit_stopped_threads(
-      pid, [&](auto threads) { snapshot->stops.push_back(copy_threads(threads)); });
-  if (snapshot->stops.empty() && blocked.empty()) {
-    throw Error(ErrorCode::invalid_argument, format("process {} has exited", pid));
+  std::vector<std::int32_t> blocked;
+  // An exec can end every thread that was listed, although the process lives on.
+  while (snapshot->stops.empty() && blocked.empty()) {
+    if (has_exited(pid)) {
+      throw Error(ErrorCode::invalid_argument, format("process {} has exited", pid));
+    }
+    blocked = visit_stopped_threads(
+        pid, [&](auto threads) { snapshot->stops.push_back(copy_threads(threads)); });
   }
   map_code(snapshot->stops, pid, images);
 
