@@ -1,8 +1,12 @@
 #include <algorithm>
+#include <functional>
+#include <map>
+#include <mutex>
 #include <string>
 
 #include "base/format.h"
 #include "base/near_names.h"
+#include "commands/dump_frames.h"
 #include "commands/dump_tables.h"
 #include "invocation.h"
 #include "messages.h"
@@ -10,12 +14,6 @@
 
 namespace dverg::cli {
 namespace {
-
-struct Table {
-  void (*add_text)(Text&, const Unit&);
-  void (*add_json)(Text&, const Unit&);
-  std::size_t units_per_write;
-};
 
 // Empty for a damaged unit, which can still be asked for by its offset.
 std::string_view readable_name(const Unit& unit) {
@@ -52,36 +50,70 @@ std::vector<Unit> select_units(const Module& module, const std::vector<std::stri
   return units;
 }
 
+// An item that throws `Error` is left out, and reported with what `describe` calls it.
+void write_sound_items(Output& output, std::size_t count, std::size_t items_per_write,
+                       const Output::Format& add_item,
+                       const std::function<std::string(std::size_t)>& describe) {
+  std::mutex mutex;
+  std::map<std::size_t, std::string> damage;
+  const auto add_or_skip = [&](Text& text, std::size_t index) {
+    const std::size_t start = text.size();
+    try {
+      add_item(text, index);
+    } catch (const Error& error) {
+      text.truncate(start);
+      const std::scoped_lock lock(mutex);
+      damage[index] = format("{}; skipped {}", error.what(), describe(index));
+    }
+  };
+  output.write_items(count, add_or_skip, items_per_write);
+  for (const auto& [index, message] : damage) report(message);
+}
+
+using Selectors = std::vector<std::string>;
+using AddUnit = void (*)(Text&, const Unit&);
+
+template <AddUnit add_text, AddUnit add_json, std::size_t units_per_write>
+void dump_units(Invocation& invocation, std::string_view path, const Selectors& selectors) {
+  const AddUnit add_unit = invocation.json() ? add_json : add_text;
+  const std::vector<Unit> units = select_units(invocation.open_module(path), selectors);
+  write_sound_items(
+      invocation.output(), units.size(), units_per_write,
+      [&](Text& text, std::size_t index) { add_unit(text, units[index]); },
+      [&](std::size_t index) { return format("unit {:#x}", units[index].offset()); });
+}
+
+void dump_frames(Invocation& invocation, std::string_view path, const Selectors& selectors) {
+  if (!selectors.empty()) invocation.reject("frames belong to no unit, so --unit does not apply");
+  const CallFrames frames(invocation.open_module(path));
+  const FramePrinter printer(frames);
+  const auto add_entry = invocation.json() ? &FramePrinter::add_json : &FramePrinter::add_text;
+  write_sound_items(
+      invocation.output(), frames.size(), 256,
+      [&](Text& text, std::size_t index) { (printer.*add_entry)(text, *frames.entry(index)); },
+      [&](std::size_t index) {
+        return format("the entry for {:#x}", frames.entry(index)->begin());
+      });
+}
+
 ExitCode run(Invocation& invocation) {
-  std::vector<std::string> selectors;
+  Selectors selectors;
   const auto operands = invocation.parse({
       {{"unit", 0, "UNIT", "only the unit with this offset or name (repeatable)",
         collect(selectors)}},
       invocation.output_options(),
       invocation.debug_file_options(),
   });
-  if (operands.size() != 2) invocation.reject("dump needs a FILE, then units, entries or lines");
-  const auto table = choose<Table>("table", operands[1],
-                                   {{"units", {add_unit_text, add_unit_json, 256}},
-                                    {"entries", {add_entries_text, add_entries_json, 1}},
-                                    {"lines", {add_lines_text, add_lines_json, 1}}});
-  const auto add_table = invocation.json() ? table.add_json : table.add_text;
-
-  const std::vector<Unit> units = select_units(invocation.open_module(operands[0]), selectors);
-  std::vector<std::string> damage(units.size());
-  const auto add_or_skip = [&](Text& text, std::size_t index) {
-    const std::size_t start = text.size();
-    try {
-      add_table(text, units[index]);
-    } catch (const Error& error) {
-      text.truncate(start);
-      damage[index] = format("{}; skipped unit {:#x}", error.what(), units[index].offset());
-    }
-  };
-  invocation.output().write_items(units.size(), add_or_skip, table.units_per_write);
-  for (const std::string& message : damage) {
-    if (!message.empty()) report(message);
+  if (operands.size() != 2) {
+    invocation.reject("dump needs a FILE, then units, entries, lines or frames");
   }
+  const auto dump = choose<decltype(&dump_frames)>(
+      "table", operands[1],
+      {{"units", dump_units<add_unit_text, add_unit_json, 256>},
+       {"entries", dump_units<add_entries_text, add_entries_json, 1>},
+       {"lines", dump_units<add_lines_text, add_lines_json, 1>},
+       {"frames", dump_frames}});
+  dump(invocation, operands[0], selectors);
   return ExitCode::success;
 }
 
@@ -89,13 +121,14 @@ ExitCode run(Invocation& invocation) {
 
 constexpr Command dump_command{
     .name = "dump",
-    .summary = "Print the decoded DWARF units, entries or line tables",
+    .summary = "Print the decoded DWARF units, entries, lines or call frame tables",
     .examples = R"(  dverg dump ./app units
   dverg dump ./app entries --unit main.c
   dverg dump --json vmlinux lines --unit kernel/exit.c
+  dverg dump /lib/x86_64-linux-gnu/libc.so.6 frames
 )",
-    .operands = "FILE units|entries|lines",
-    .details = "A damaged unit is reported and skipped.\n",
+    .operands = "FILE units|entries|lines|frames",
+    .details = "A damaged unit or frame entry is reported and skipped.\n",
     .run = run,
 };
 
