@@ -85,7 +85,13 @@ void dump_units(Invocation& invocation, std::string_view path, const Selectors& 
 
 void dump_frames(Invocation& invocation, std::string_view path, const Selectors& selectors) {
   if (!selectors.empty()) invocation.reject("frames belong to no unit, so --unit does not apply");
-  const CallFrames frames(invocation.open_module(path));
+  const Module module = invocation.open_module(path);
+  for (const Error& warning : module.take_warnings()) {
+    // Most binaries have these tables without any other debug info.
+    if (warning.code() != ErrorCode::missing_file) report(warning.what());
+  }
+  const CallFrames frames(module);
+  if (frames.size() == 0) report(format("{}: no entries in .eh_frame or .debug_frame", path));
   const FramePrinter printer(frames);
   const auto add_entry = invocation.json() ? &FramePrinter::add_json : &FramePrinter::add_text;
   write_sound_items(

@@ -72,8 +72,13 @@ class Evaluator {
         apply(Op::plus, domain_->constant(operation.second));
         break;
       case Op::deref:
+        push(domain_->load(pop(), sizes_.address));
+        break;
       case Op::deref_size:
-        push(domain_->load(pop(), operation.op == Op::deref ? sizes_.address : operation.first));
+        if (operation.first == 0 || operation.first > 8) {
+          cursor_.fail(ErrorCode::malformed, "the expression loads a size that is not 1 to 8");
+        }
+        push(domain_->load(pop(), operation.first));
         break;
       case Op::dup:
       case Op::over:

@@ -15,7 +15,8 @@ FrameTable::FrameTable(const FrameSection& section, std::optional<FrameHeader> h
 
 std::optional<FrameEntry> FrameTable::find(std::uint64_t address) const {
   std::optional<FrameEntry> found;
-  if (header_ && !is_indexed()) {
+  // The header comes first even if there is an index, so that no answer depends on earlier ones.
+  if (header_) {
     bool is_settled = false;
     services_.warnings.guard([&] { is_settled = find_by_header(address, found); });
     if (is_settled) return found;

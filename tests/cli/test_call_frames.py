@@ -209,5 +209,12 @@ def test_text_spells_rules_and_expressions():
                      r"  0x\w+ cfa=\(rsp\+160; deref\) rax=\[rsp\+144\] ", text)
 
 
+def test_a_file_without_tables_says_so(workshop):
+    binary = workshop.compile(f"gcc {NO_UNWIND_TABLES} -c balance.c")
+    result = dverg("dump", binary, "frames")
+    assert result.stdout == ""
+    assert "no entries" in only_line(result.stderr)
+
+
 def test_frames_have_no_units(scales):
     assert "--unit" in dverg("dump", scales, "frames", "--unit", "scales.c", status=2).stderr
