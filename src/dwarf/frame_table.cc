@@ -1,5 +1,7 @@
 #include "dwarf/frame_table.h"
 
+#include <absl/hash/hash.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -58,21 +60,22 @@ bool FrameTable::find_by_header(std::uint64_t address, std::optional<FrameEntry>
 
 // It reads only the lengths of the entries, and sorts and allocates nothing.
 bool FrameTable::lists_every_entry() const {
-  std::uint64_t offset_sum = 0;
+  const absl::Hash<std::uint64_t> hash;
+  std::uint64_t checksum = 0;
   std::uint64_t previous = 0;
   for (std::size_t i = 0; i < header_->size(); ++i) {
     const FrameHeader::Row row = (*header_)[i];
     if (row.begin < std::exchange(previous, row.begin)) {
       header_->region().fail(ErrorCode::malformed, 0, "the list is not sorted");
     }
-    offset_sum += row.entry_address - section_.address();
+    checksum += hash(row.entry_address - section_.address());
   }
   std::size_t count = 0;
   section_.for_each_offset([&](std::uint64_t offset) {
-    offset_sum -= offset;
+    checksum -= hash(offset);
     ++count;
   });
-  return count == header_->size() && offset_sum == 0;
+  return count == header_->size() && checksum == 0;
 }
 
 const RangeIndex& FrameTable::index() const {

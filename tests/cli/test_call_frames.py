@@ -161,8 +161,8 @@ def test_a_discarded_function_has_no_entry(workshop, linker):
 
 @pytest.mark.parametrize("protection", ["standard", "pac-ret+b-key"])
 def test_return_addresses_are_signed_between_the_instructions_that_do_it(workshop, protection):
-    binary = workshop.compile(f"aarch64-linux-gnu-gcc -march=armv8.3-a+nofp -O0 "
-                              f"-mbranch-protection={protection} discarded.c")
+    binary = workshop.compile(
+        f"aarch64-linux-gnu-gcc -mbranch-protection={protection} discarded.c")
     rows = entry_of(assert_agrees(binary), binary, "main")["rows"]
     code = workshop.run("aarch64-linux-gnu-objdump --disassemble=main", binary).stdout
     signs, checks = (int(re.search(rf"(\w+):.*\t{name}[ab]sp", code)[1], 16)
