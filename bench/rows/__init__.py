@@ -1,5 +1,5 @@
 """The benchmark's rows, one module for each feature."""
 
-from bench.rows import start, symbolize
+from bench.rows import frames, start, symbolize
 
-ALL = [*start.ROWS, *symbolize.ROWS]
+ALL = [*start.ROWS, *symbolize.ROWS, *frames.ROWS]

@@ -56,6 +56,22 @@ TEST(CallFrames, PrefersEhFrameAndFindsRows) {
   EXPECT_EQ(frames.entry_at(0x1010)->spell(cfa.expression), "reg99+8");
 }
 
+// Look-ups go through the linker's header, and the list does not.
+TEST(CallFrames, FindsEachListedEntryOfThisProgram) {
+  const Module module = Module::open("/proc/self/exe");
+  module.take_warnings();
+  const CallFrames frames(module);
+  ASSERT_GT(frames.size(), 1000);
+  for (std::size_t i = 0; i < frames.size(); ++i) {
+    const CallFrameEntry entry = *frames.entry(i);
+    ASSERT_EQ(frames.entry_at(entry.begin()).value().offset(), entry.offset());
+    ASSERT_EQ(frames.entry_at(entry.end() - 1).value().offset(), entry.offset());
+    const std::optional<CallFrameEntry> next = frames.entry_at(entry.end());
+    ASSERT_TRUE(!next || next->begin() == entry.end());
+  }
+  EXPECT_THAT(warnings_of(module), testing::IsEmpty());
+}
+
 TEST(CallFrames, LooksForADebugFileOnlyWhenEhFrameHasNoAnswer) {
   FrameWriter eh_frame;
   eh_frame.common().entry(0x1000, 0x10);
