@@ -98,39 +98,44 @@ std::optional<std::uint64_t> LoadedFile::code_offset(std::uint64_t address) cons
   return std::nullopt;
 }
 
-std::shared_ptr<const module::Image> LoadedFile::image(module::ImageCache& finder,
+std::shared_ptr<const module::Image> LoadedFile::image(std::shared_ptr<module::ModuleFinder> finder,
                                                        std::vector<std::string> first_paths) const {
-  // Only a build id can show that what now has a deleted file's path is the same.
-  const module::FileIdentity identity{build_id_.empty() ? first_.name : path_, build_id_,
-                                      first_.device, first_.inode};
-  auto opener = [file = *this, found = finder.file(identity, std::move(first_paths)),
-                 options = finder.options()] { return file.open(*found, options); };
+  auto opener = [file = *this, finder = std::move(finder), paths = std::move(first_paths)] {
+    return module::Image::Contents{.module = file.open(*finder, paths)};
+  };
   return std::make_shared<const module::Image>(module::Image::Kind::file, path_, build_id_,
                                                std::move(opener));
 }
 
-module::Image::Contents LoadedFile::open(const module::Image& found,
-                                         const ModuleOptions& options) const {
-  module::Image::Contents contents = found.contents();
-  if (contents.module && !header_is_from_memory_) {
-    contents.module->warnings().add(Error(
+std::shared_ptr<const module::Module> LoadedFile::find(
+    module::ModuleFinder& finder, const std::vector<std::string>& first_paths) const {
+  // Only a build id can show that what now has a deleted file's path is the same.
+  auto module = finder.find({build_id_.empty() ? first_.name : path_, build_id_}, first_paths);
+  if (!header_is_from_memory_) {
+    module->warnings().add(Error(
         ErrorCode::mismatch,
         "its header was not captured, so whether it has changed since is not known", {path_}));
-  } else if (contents.module && build_id_.empty() && !starts_like(contents.module->binary())) {
-    contents = {.failure = Error(ErrorCode::mismatch,
-                                 "it has changed since it was mapped: its first page differs",
-                                 {contents.module->binary().path()})};
+  } else if (build_id_.empty() && !starts_like(module->binary())) {
+    throw Error(ErrorCode::mismatch, "it has changed since it was mapped: its first page differs",
+                {module->binary().path()});
   }
-  if (contents.module) return contents;
+  return module;
+}
 
-  std::unique_ptr<elf::File> copy = copy_from_memory();
-  if (!copy) return contents;
-  auto module = std::make_shared<const module::Module>(std::move(copy), options);
-  module->warnings().add(Error(ErrorCode::missing_file,
-                               "it is gone or has changed, so its code was taken from memory; only "
-                               "a debug file can name its functions",
-                               {path_}));
-  return {.module = std::move(module)};
+std::shared_ptr<const module::Module> LoadedFile::open(
+    module::ModuleFinder& finder, const std::vector<std::string>& first_paths) const {
+  try {
+    return find(finder, first_paths);
+  } catch (const Error&) {
+    std::unique_ptr<elf::File> copy = copy_from_memory();
+    if (!copy) throw;
+    auto module = finder.adopt(std::move(copy));
+    module->warnings().add(Error(ErrorCode::missing_file,
+                                 "it is gone or has changed, so its code was taken from memory; "
+                                 "only a debug file can name its functions",
+                                 {path_}));
+    return module;
+  }
 }
 
 bool LoadedFile::starts_like(const elf::File& file) const {

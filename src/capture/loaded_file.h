@@ -29,14 +29,17 @@ class LoadedFile {
   // The offset in the file of the code that belongs at this address.
   std::optional<std::uint64_t> code_offset(std::uint64_t address) const;
 
-  // `finder` does the search. The image adds what only the process's memory allows: it checks a
-  // file that has no build id, and makes up for one that is gone.
-  std::shared_ptr<const module::Image> image(module::ImageCache& finder,
+  // To the finder's search it adds what only the process's memory allows: it checks a file that
+  // has no build id, and makes up for one that is gone.
+  std::shared_ptr<const module::Image> image(std::shared_ptr<module::ModuleFinder> finder,
                                              std::vector<std::string> first_paths) const;
 
  private:
   bool places(const elf::Segment& segment, const MemoryArea& area) const;
-  module::Image::Contents open(const module::Image& found, const ModuleOptions& options) const;
+  std::shared_ptr<const module::Module> find(module::ModuleFinder& finder,
+                                             const std::vector<std::string>& first_paths) const;
+  std::shared_ptr<const module::Module> open(module::ModuleFinder& finder,
+                                             const std::vector<std::string>& first_paths) const;
   bool starts_like(const elf::File& file) const;
   std::unique_ptr<elf::File> copy_from_memory() const;
 

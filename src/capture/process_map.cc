@@ -6,18 +6,13 @@
 #include <set>
 
 #include "base/limits.h"
+#include "capture/jit_map.h"
 #include "capture/loaded_file.h"
 
 namespace dverg::capture {
 namespace {
 
 bool is_executable(const MemoryArea& area) { return (area.flags.value_or(0) & PF_X) != 0; }
-
-// The kernel backs shared and huge anonymous memory with files that nobody can open.
-bool is_backed_by_memory(const MemoryArea& area) {
-  constexpr std::string_view prefixes[] = {"/memfd:", "/dev/zero", "/SYSV", "/anon_hugepage"};
-  return std::ranges::any_of(prefixes, [&](auto prefix) { return area.name.starts_with(prefix); });
-}
 
 // The others are not read: they may be devices, or lie on a slow disk.
 std::set<std::string_view> files_that_may_have_code(std::span<const MemoryArea> areas) {
@@ -35,7 +30,7 @@ std::set<std::string_view> files_that_may_have_code(std::span<const MemoryArea> 
 class Mapper {
  public:
   Mapper(const ProcessView& process, module::ImageCache& images)
-      : process_(&process), images_(&images), finder_(images.options()) {}
+      : process_(&process), images_(&images) {}
 
   ProcessMap run() {
     const std::set<std::string_view> candidates = files_that_may_have_code(process_->areas);
@@ -71,7 +66,7 @@ class Mapper {
     if (load == nullptr || !load->file.owns(area)) {
       load = &loads_.emplace_back(Load{{area, process_->memory, images_->options()}});
     }
-    if (is_backed_by_memory(area) && !load->file.has_header()) {
+    if (is_backed_by_memory(area.name) && !load->file.has_header()) {
       if (is_executable(area)) add_anonymous_code(area);
       return;
     }
@@ -95,7 +90,7 @@ class Mapper {
     if (std::ranges::none_of(load.areas, is_code)) return;
     std::vector<std::string> paths;
     if (process_->first_paths) paths = process_->first_paths(load.file.first_area());
-    const auto image = images_->add(load.file.image(finder_, std::move(paths)));
+    const auto image = images_->add(load.file.image(images_->finder(), std::move(paths)));
     for (const MemoryArea& area : load.areas) {
       files_.map({area.begin, area.end, area.offset, image});
       if (is_code(area)) code_.map({area.begin, area.end, area.offset, image});
@@ -104,7 +99,6 @@ class Mapper {
 
   const ProcessView* process_;
   module::ImageCache* images_;
-  module::ImageCache finder_;
   std::deque<Load> loads_;
   std::map<std::string_view, Load*> latest_;
   Load* previous_ = nullptr;

@@ -4,6 +4,8 @@
 #include <deque>
 
 #include "base/format.h"
+#include "base/pages.h"
+#include "capture/jit_map.h"
 #include "capture/procfs.h"
 #include "capture/sources.h"
 #include "capture/stack_copy.h"
@@ -88,9 +90,19 @@ std::vector<std::string> paths_to(const MemoryArea& area, std::int32_t tid) {
   return paths;
 }
 
+// The process wrote its perf map under its own root, and with the pid that it knows itself by.
+std::shared_ptr<const module::Image> generated_code(std::int32_t pid) {
+  const std::string name = format("/tmp/perf-{}.map", ThreadStatus(pid).last_number("NSpid"));
+  auto open = [path = proc_path(pid, "root") + name]() -> module::Image::Contents {
+    if (::access(path.c_str(), F_OK) != 0) return {};
+    return {.symbols = read_jit_map(as_text(Pages::of_file(path).bytes()))};
+  };
+  return std::make_shared<const module::Image>(module::Image::Kind::anonymous, "[anon]", "",
+                                               std::move(open));
+}
+
 void map_code(std::deque<Stop>& stops, std::int32_t pid, module::ImageCache& images) {
-  const auto anonymous = images.add(
-      std::make_shared<const module::Image>(module::Image::Kind::anonymous, "[anon]", "", nullptr));
+  const auto anonymous = images.add(generated_code(pid));
   const bool has_main_thread = !ThreadStatus(pid).has_ended();
   const Stop* previous = nullptr;
   for (Stop& stop : stops) {

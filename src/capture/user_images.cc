@@ -19,10 +19,7 @@ namespace {
 using module::Image;
 
 bool is_anonymous(std::string_view path) {
-  constexpr std::string_view prefixes[] = {"//anon", "/dev/zero", "/anon_hugepage", "/SYSV",
-                                           "/memfd:"};
-  return !path.starts_with('/') ||
-         std::ranges::any_of(prefixes, [&](auto prefix) { return path.starts_with(prefix); });
+  return !path.starts_with('/') || is_backed_by_memory(path);
 }
 
 // Empty if there is none.
