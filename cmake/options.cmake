@@ -5,6 +5,8 @@ function(dverg_compile_options target)
   target_compile_options(${target} PRIVATE
     -Wall -Wextra -Wconversion -Wno-sign-conversion -Wshadow -ffunction-sections -fdata-sections
     $<$<BOOL:${DVERG_WERROR}>:-Werror>)
+  # clang warns about libstdc++ 12's own std::stable_sort.
+  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
   target_link_options(${target} PRIVATE -Wl,--gc-sections -Wl,--as-needed)
   if(DVERG_SANITIZE)
     target_compile_options(${target} PRIVATE
