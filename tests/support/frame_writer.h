@@ -97,7 +97,7 @@ class FrameWriter {
     write_pointer(body, common_.encoding, begin, layout_.address + start + body.size(), layout_.got,
                   layout_.text);
     write_pointer(body, common_.encoding & 0x0f, length, 0);
-    if (common_.augmentation.starts_with('z')) body.u8(3).raw("\x3f\x3f\x3f");
+    if (common_.augmentation.starts_with('z')) body.u8(3).raw(bytes_of({0x3f, 0x3f, 0x3f}));
     out_.with_length(body.raw(program), layout_.offset_size);
     return *this;
   }
