@@ -19,6 +19,7 @@ include(cmake/dependencies.cmake)
 
 add_subdirectory(src)
 add_subdirectory(cli)
+add_subdirectory(bench)
 if(DVERG_BUILD_TESTS)
   add_subdirectory(tests)
 endif()

@@ -13,3 +13,11 @@ dverg_compile_options(dverg_tests)
 # passes over a header that g++ precompiled.
 target_compile_options(dverg_tests PRIVATE -O0 -Wno-ignored-gch)
 target_precompile_headers(dverg_tests PRIVATE <gmock/gmock.h> <gtest/gtest.h> <filesystem> <random>)
+
+# Checks the unwinder at every instruction of a program, for the command tests.
+file(GLOB stepper_sources CONFIGURE_DEPENDS unwind/stepper/*.cc)
+add_executable(dverg_stepper ${stepper_sources})
+target_include_directories(dverg_stepper PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(dverg_stepper PRIVATE dverg)
+dverg_compile_options(dverg_stepper)
+target_compile_options(dverg_stepper PRIVATE -O1)

@@ -47,6 +47,8 @@ bool is_hint(std::uint32_t instruction) { return (instruction & 0xffff'f01f) == 
 bool is_return(std::uint32_t instruction) { return (instruction & 0xffff'f000) == 0xd65f'0000; }
 bool is_branch(std::uint32_t instruction) { return (instruction >> 26 & 7) == 0b101; }
 
+std::size_t landing_pad(Bytes code) { return is_hint(instruction_at(code, 0)) ? 4 : 0; }
+
 FrameShape function_shape(Bytes code, std::size_t position) {
   constexpr std::size_t longest_prologue = 64;
   std::size_t start = 0;
@@ -57,12 +59,12 @@ FrameShape function_shape(Bytes code, std::size_t position) {
   for (std::size_t at = position - 4; at > start; at -= 4) {
     const std::uint32_t instruction = instruction_at(code, at);
     if ((instruction & 0xfe40'7c1f) == 0xa840'781d) return {};  // ldp x29, x30: an epilogue
-    if (at < 4 || (is_branch(instruction) && !is_hint(instruction))) break;
+    if (is_branch(instruction) && !is_hint(instruction)) break;
   }
   for (std::size_t at = start; at < std::min(position, longest_prologue); at += 4) {
     const std::uint32_t instruction = instruction_at(code, at);
-    if ((instruction & 0xffc0'03ff) == 0x9100'03fd)
-      return {FrameShape::Kind::linked};  // x29 = sp+n
+    const bool links = (instruction & 0xffc0'03ff) == 0x9100'03fd;  // add x29, sp, #n
+    if (links) return {FrameShape::Kind::linked};
     if (is_branch(instruction) && !is_hint(instruction)) break;
   }
   return {};
@@ -71,7 +73,7 @@ FrameShape function_shape(Bytes code, std::size_t position) {
 // Only the table's header touches the stack, with stp x16, x30, [sp, #-16]!.
 FrameShape stub_shape(Bytes code, std::size_t position) {
   constexpr std::size_t header_size = 32;
-  const std::size_t start = is_hint(instruction_at(code, 0)) ? 4 : 0;
+  const std::size_t start = landing_pad(code);
   const bool pushed =
       instruction_at(code, start) == 0xa9bf'7bf0 && position > start && position < header_size;
   return {FrameShape::Kind::unlinked, static_cast<std::uint8_t>(pushed ? 16 : 0)};
@@ -93,6 +95,7 @@ constinit const CallingConvention aarch64_convention{
     .signal_registers = layout,
     .signal_returns = signal_returns,
     .call_before = call_before,
+    .landing_pad = landing_pad,
     .function_shape = function_shape,
     .stub_shape = stub_shape,
 };

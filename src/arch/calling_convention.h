@@ -46,6 +46,7 @@ struct CallingConvention {
   std::uint8_t frame_pointer;
   std::optional<std::uint8_t> link_register{};  // without one, a call pushes the return address
   std::uint64_t preserved;                      // a bit for each register that a callee restores
+  std::uint8_t red_zone = 0;  // bytes below the stack pointer that signals leave alone
 
   RegisterLayout perf_registers;    // by bit of sample_regs_user
   RegisterLayout thread_registers;  // NT_PRSTATUS, in a core and from ptrace
@@ -54,6 +55,8 @@ struct CallingConvention {
 
   // The call that ends where `code` does, if the bytes could be one.
   std::optional<CallInstruction> (*call_before)(Bytes code);
+  // The size of the instruction that starts `code`, if it does nothing but mark a branch target.
+  std::size_t (*landing_pad)(Bytes code);
   // `code` starts with a function, or with a section of PLT stubs. The instruction at `position` is
   // the next to run.
   FrameShape (*function_shape)(Bytes code, std::size_t position);

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 
 #include "arch/calling_convention.h"
 
@@ -76,20 +77,33 @@ template <std::uint8_t word>
 constexpr std::string_view endbr = word == 8 ? "\xf3\x0f\x1e\xfa" : "\xf3\x0f\x1e\xfb";
 
 template <std::uint8_t word>
+std::size_t landing_pad(Bytes code) {
+  return as_text(code).starts_with(endbr<word>) ? endbr<word>.size() : 0;
+}
+
+template <std::uint8_t word>
 FrameShape function_shape(Bytes bytes, std::size_t position) {
   constexpr char push_bp = '\x55';
   constexpr std::string_view link = word == 8 ? "\x48\x89\xe5" : "\x89\xe5";  // mov %sp, %bp
-  // A compiler may schedule other instructions between those two.
+  // A compiler may schedule other instructions before and between those two.
   constexpr std::size_t longest_prologue = 32;
 
   const std::string_view code = as_text(bytes);
-  const std::size_t start = code.starts_with(endbr<word>) ? endbr<word>.size() : 0;
+  const std::size_t start = landing_pad<word>(bytes);
   if (position >= code.size()) return {};
   if (position <= start || code[position] == '\xc3') return {FrameShape::Kind::unlinked};
-  if (code[start] != push_bp) return {};
-  if (position == start + 1) return {FrameShape::Kind::unlinked, word};
-  const bool linked = code.substr(0, std::min(position, longest_prologue)).find(link) != code.npos;
-  return {linked ? FrameShape::Kind::linked : FrameShape::Kind::unknown};
+  if (position == start + 1 && code[start] == push_bp) return {FrameShape::Kind::unlinked, word};
+
+  const std::size_t linked_at = code.substr(0, std::min(position, longest_prologue)).find(link);
+  if (linked_at == std::string_view::npos) return {};
+  const auto comes_first = [&](auto part) {
+    return code.substr(0, linked_at).find(part) != std::string_view::npos;
+  };
+  // After a sub or an and on the stack pointer, the register points at something else.
+  const bool has_moved =
+      std::ranges::any_of(std::array{"\x83\xec", "\x81\xec", "\x83\xe4"}, comes_first);
+  return {comes_first(push_bp) && !has_moved ? FrameShape::Kind::linked
+                                             : FrameShape::Kind::unknown};
 }
 
 // Replays the pushes of the 16-byte slot that holds the position.
@@ -133,11 +147,13 @@ constinit const CallingConvention x86_64_convention{
     .stack_pointer = wide::sp,
     .frame_pointer = wide::bp,
     .preserved = (1U << wide::bx) | (1U << wide::bp) | (0xfU << wide::r12),
+    .red_zone = 128,
     .perf_registers = wide::perf,
     .thread_registers = wide::thread,
     .signal_registers = wide::signal,
     .signal_returns = wide::signal_returns,
     .call_before = call_before,
+    .landing_pad = landing_pad<8>,
     .function_shape = function_shape<8>,
     .stub_shape = stub_shape<8>,
 };
@@ -155,6 +171,7 @@ constinit const CallingConvention i386_convention{
     .signal_registers = narrow::signal,
     .signal_returns = narrow::signal_returns,
     .call_before = call_before,
+    .landing_pad = landing_pad<4>,
     .function_shape = function_shape<4>,
     .stub_shape = stub_shape<4>,
 };

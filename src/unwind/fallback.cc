@@ -1,5 +1,6 @@
 #include "unwind/fallback.h"
 
+#include <algorithm>
 #include <string_view>
 
 #include "elf/plt.h"
@@ -34,7 +35,7 @@ class Fallback {
     if (shape && shape->kind == Shape::Kind::unknown) return no_way_on;
     if (shape && shape->kind == Shape::Kind::unlinked) return leave_unlinked(shape->pushed, caller);
     const Step step = leave_linked(caller);
-    const bool is_doubtful = !step.end && !shape && !call_leads_here(*caller.program_counter());
+    const bool is_doubtful = !step.end && !shape && !owns_record(*caller.program_counter());
     return is_doubtful ? no_way_on : step;
   }
 
@@ -57,11 +58,9 @@ class Fallback {
       return convention_->stub_shape(site_->module->binary().loaded_bytes(stubs->address),
                                      next_instruction() - stubs->address);
     }
-    const module::Symbols::Matches symbols = site_->module->symbols().at(site_->address);
-    if (symbols.empty() || std::string_view(symbols.front().name).ends_with(".cold")) {
-      return std::nullopt;
-    }
-    return shape_of_function_at(symbols.front().address);
+    const std::optional symbol = symbol_at(*site_->module, site_->address);
+    if (!symbol || std::string_view(symbol->name).ends_with(".cold")) return std::nullopt;
+    return shape_of_function_at(symbol->address);
   }
 
   bool is_return_address(std::uint64_t word) const {
@@ -118,21 +117,29 @@ class Fallback {
   bool may_have_unlinked() const {
     const std::optional stack_pointer = callee_->stack_pointer();
     if (frame_->is_return_address || convention_->link_register || !stack_pointer) return false;
-    const auto returns_to_file = [&](std::uint64_t slot) {
-      const std::optional word = walk_->word_at(slot);
-      const module::Mapping* mapping = word ? walk_->space.find(*word) : nullptr;
-      // Any pointer into code that cannot be read would pass for a return address.
-      return mapping != nullptr && mapping->image->module() != nullptr && is_return_address(*word);
-    };
     const std::optional record = callee_->get(convention_->frame_pointer);
     const bool just_pushed = walk_->word_at(*stack_pointer) == record;
-    return returns_to_file(*stack_pointer + (just_pushed ? convention_->word_size : 0));
+    const std::uint64_t slot = *stack_pointer + (just_pushed ? convention_->word_size : 0);
+    return returns_to_file(walk_->word_at(slot).value_or(0));
   }
 
-  // A direct call names the function whose record was followed.
-  bool call_leads_here(std::uint64_t return_address) const {
+  // Any pointer into code that cannot be read would pass for a return address.
+  bool returns_to_file(std::uint64_t word) const {
+    const module::Mapping* mapping = walk_->space.find(word);
+    return mapping != nullptr && mapping->image->module() != nullptr && is_return_address(word);
+  }
+
+  // Without a symbol, it takes other evidence that the record is this function's and not that of
+  // one further out. Code that has no file is trusted, as JIT compilers keep frame pointers.
+  bool owns_record(std::uint64_t return_address) const {
+    if (site_->module == nullptr) return true;
+    if (convention_->link_register && !frame_->is_return_address) {
+      const std::optional link = callee_->get(*convention_->link_register);
+      if (!link || walk_->code_address(*link) != return_address) return false;
+    }
     const std::optional call = walk_->call_before(return_address);
-    if (site_->module == nullptr || !call || !call->distance) return true;
+    if (!call || !call->distance) return is_only_return_address(return_address);
+
     const std::uint64_t target = return_address + *call->distance;
     const module::Mapping* mapping = walk_->space.find(target);
     const std::optional start = mapping != nullptr
@@ -140,10 +147,28 @@ class Fallback {
                                     : std::nullopt;
     if (!start) return false;
     const module::Module& module = *mapping->image->module();
-    if (stubs_holding(module, *start) != nullptr) return true;
+    if (stubs_holding(module, *start) != nullptr) return is_only_return_address(return_address);
     return &module == site_->module && *start <= site_->address &&
            !module.call_frames().find(*start) &&
            shape_of_function_at(*start).kind == Shape::Kind::linked;
+  }
+
+  // A function without a record has its return address below the record that was followed. One that
+  // realigns its stack first has a copy in its record, and the original a little above.
+  bool is_only_return_address(std::uint64_t return_address) const {
+    constexpr std::uint64_t most_searched = 4096;
+    constexpr std::uint64_t largest_alignment = 64;
+    const std::uint64_t word = convention_->word_size;
+    const std::uint64_t record = *callee_->get(convention_->frame_pointer);
+    const std::uint64_t bottom = callee_->stack_pointer().value_or(record);
+    for (std::uint64_t at = 0; at < std::min(record - bottom, most_searched); at += word) {
+      if (returns_to_file(walk_->code_address(walk_->word_at(bottom + at).value_or(0))))
+        return false;
+    }
+    for (std::uint64_t at = word; at <= largest_alignment; at += word) {
+      if (walk_->word_at(record + word + at) == return_address) return false;
+    }
+    return true;
   }
 
   const WalkContext* walk_;

@@ -30,7 +30,7 @@ class Interpreter {
     if (!return_address) return failure();
 
     caller = walk_->preserved(*callee_);
-    caller.set(convention.stack_pointer, *cfa);
+    caller.set(convention.stack_pointer, *cfa + undeclared_size(return_rule));
     for (const RegisterRule& rule : site_->row->rules()) {
       if (rule.number == return_column || rule.number >= Registers::capacity) continue;
       lacked_register_ = false;
@@ -72,6 +72,16 @@ class Interpreter {
   std::uint8_t word_size() const { return walk_->convention.word_size; }
   Value plus(const Value& base, std::int64_t offset) const {
     return compute(dwarf::Op::plus, base, offset);
+  }
+
+  // On AArch64, glibc's resolver of lazy bindings leaves out of its frame the pair of words in
+  // which the PLT has saved the return address.
+  std::uint64_t undeclared_size(const RegisterRule* return_rule) const {
+    const bool is_above = walk_->convention.link_register && !site_->entry.common.is_signal_frame &&
+                          return_rule != nullptr &&
+                          return_rule->kind == RegisterRule::Kind::at_offset &&
+                          return_rule->operand == word_size();
+    return is_above ? 2 * word_size() : 0;
   }
 
   Step failure() const {
@@ -130,6 +140,7 @@ class Interpreter {
       case RegisterRule::Kind::in_register:
         return register_value(rule.operand);
       case RegisterRule::Kind::at_expression:
+        if (has_left_realigned_frame(cfa)) return register_value(rule.number);
         return saved(rule.number, evaluate(rule.expression, cfa));
       case RegisterRule::Kind::is_expression:
         return evaluate(rule.expression, cfa);
@@ -138,14 +149,30 @@ class Interpreter {
   }
 
   // After an epilogue has popped a register, compilers leave its rule pointing at the dead slot,
-  // which no sample captures. The register holds the value again.
+  // which no sample captures and a signal may overwrite. The register holds the value again.
   Value saved(std::uint32_t number, const Value& slot) {
-    const Value value = load(slot, word_size());
-    const Value stack_pointer = callee_->stack_pointer();
     constexpr std::uint64_t most_popped = 512;
-    const bool was_popped = slot && stack_pointer && *stack_pointer - *slot - 1 < most_popped &&
-                            number != walk_->convention.program_counter;
-    return !value && was_popped ? register_value(number) : value;
+    const Value stack_pointer = callee_->stack_pointer();
+    const std::uint64_t depth = slot && stack_pointer ? *stack_pointer - *slot : 0;
+    if (depth == 0 || depth > most_popped || number == walk_->convention.program_counter) {
+      return load(slot, word_size());
+    }
+    const Value value = depth <= walk_->convention.red_zone ? walk_->word_at(*slot) : std::nullopt;
+    return value ? value : register_value(number);
+  }
+
+  // In a realigned frame, gcc says where registers are saved by way of the frame pointer, and goes
+  // on saying so after it has restored them all.
+  bool has_left_realigned_frame(std::uint64_t cfa) const {
+    const RegisterRule* rule = site_->row->rule(walk_->convention.frame_pointer);
+    const Value frame_pointer = callee_->get(walk_->convention.frame_pointer);
+    const Value stack_pointer = callee_->stack_pointer();
+    constexpr std::uint8_t first_base_register = 0x70;  // DW_OP_breg0
+    return rule != nullptr && rule->kind == RegisterRule::Kind::at_expression &&
+           !rule->expression.empty() &&
+           rule->expression[0] == first_base_register + walk_->convention.frame_pointer &&
+           site_->row->cfa.kind == CfaRule::Kind::register_offset && frame_pointer &&
+           stack_pointer && *frame_pointer - *stack_pointer >= cfa - *stack_pointer;
   }
 
   const WalkContext* walk_;

@@ -34,7 +34,8 @@ std::uint32_t QuickRule::encode(const Site& site, const arch::CallingConvention&
   fits &= row.cfa.kind == CfaRule::Kind::register_offset &&
           (from_stack || row.cfa.base == convention.frame_pointer);
   Kind kind = from_stack ? Kind::from_stack_pointer : Kind::from_frame_pointer;
-  std::uint32_t bits = words(row.cfa.offset, frame_shift, frame_bits);
+  const auto frame_size = static_cast<std::uint64_t>(row.cfa.offset);
+  std::uint32_t bits = words(frame_size, frame_shift, frame_bits);
 
   const std::uint32_t return_column = site.entry.common.return_address_register;
   const RegisterRule* frame_pointer = changed(convention.frame_pointer);
@@ -42,7 +43,8 @@ std::uint32_t QuickRule::encode(const Site& site, const arch::CallingConvention&
     bits |= words(depth(*return_address), return_shift, return_bits);
     if (frame_pointer != nullptr) {
       const std::uint64_t distance = depth(*frame_pointer) - depth(*return_address);
-      fits &= distance != 0;
+      // A slot below the stack pointer may be dead.
+      fits &= distance != 0 && (!from_stack || depth(*frame_pointer) <= frame_size);
       bits |= words(distance, pointer_shift, pointer_bits);
     }
   } else {

@@ -8,9 +8,9 @@ namespace {
 
 using Kind = Site::Kind;
 
-std::string_view symbol_at(const module::Module& module, std::uint64_t address) {
-  const module::Symbols::Matches symbols = module.symbols().at(address);
-  return symbols.empty() ? "" : symbols.front().name;
+std::string_view name_at(const module::Module& module, std::uint64_t address) {
+  const std::optional symbol = symbol_at(module, address);
+  return symbol ? symbol->name : "";
 }
 
 // Go's unwind info goes on past the start of a goroutine, and past the functions that change
@@ -23,7 +23,7 @@ std::optional<Kind> go_runtime_kind(const Site& site) {
       "morestack",  "nanotime1",   "systemstack", "walltime",
   };
   if (site.entry.section->region().name().section == ".eh_frame") return std::nullopt;
-  std::string_view name = symbol_at(*site.module, site.address);
+  std::string_view name = name_at(*site.module, site.address);
   if (!name.starts_with(prefix)) return std::nullopt;
   name.remove_prefix(prefix.size());
   name = name.substr(0, name.find(".abi"));
@@ -39,17 +39,26 @@ bool is_entry_code(const module::Module& module, std::uint64_t address) {
   if (entry == 0 || address - entry >= longest || module.call_frames().find(entry)) return false;
   // Old linkers gave libraries an entry point too, in their C runtime's code, which comes with
   // .init.
-  const module::Symbols::Matches symbols = module.symbols().at(address);
-  if (symbols.empty()) return module.binary().find_section(".init") == nullptr;
-  return std::string_view(symbols.front().name).find("_start") != std::string_view::npos;
+  const std::string_view name = name_at(module, address);
+  if (name.empty()) return module.binary().find_section(".init") == nullptr;
+  return name.find("_start") != std::string_view::npos;
 }
 
-Kind describe(Site& site, dwarf::FrameProgram& program) {
+// glibc's assembly says what is special about a function only after its landing pad.
+std::uint64_t row_address(const WalkContext& walk, const Site& site) {
+  if (site.address != site.entry.begin) return site.address;
+  const std::uint64_t next =
+      site.address + walk.convention.landing_pad(site.module->binary().loaded_bytes(site.address));
+  return next < site.entry.end ? next : site.address;
+}
+
+Kind describe(const WalkContext& walk, Site& site, dwarf::FrameProgram& program) {
   const std::optional<dwarf::FrameEntry> entry = site.module->call_frames().find(site.address);
   if (!entry) return is_entry_code(*site.module, site.address) ? Kind::root : Kind::undescribed;
   site.entry = *entry;
   if (const std::optional<Kind> kind = go_runtime_kind(site)) return *kind;
-  if (!site.module->warnings().guard([&] { site.row = &program.row_at(*entry, site.address); })) {
+  const std::uint64_t address = row_address(walk, site);
+  if (!site.module->warnings().guard([&] { site.row = &program.row_at(*entry, address); })) {
     return Kind::dead_end;
   }
   const RegisterRule* rule = site.row->rule(entry->common.return_address_register);
@@ -66,6 +75,12 @@ bool is_planted(const WalkContext& walk, const StackFrame& frame, const Site& si
 
 }  // namespace
 
+std::optional<module::Symbol> symbol_at(const module::Module& module, std::uint64_t address) {
+  module.symbols().all();  // until the index is built, each look-up allocates
+  const module::Symbols::Matches symbols = module.symbols().at(address);
+  return symbols.empty() ? std::nullopt : std::optional(symbols.front());
+}
+
 Site examine(const WalkContext& walk, const StackFrame& frame, dwarf::FrameProgram& program) {
   if (frame.mapping == StackFrame::unmapped) return {};
   // The bytes come first: musl and AArch64 have no unwind info here, and Go's is wrong.
@@ -80,13 +95,16 @@ Site examine(const WalkContext& walk, const StackFrame& frame, dwarf::FrameProgr
                 image.kind() == module::Image::Kind::anonymous ? Kind::undescribed : Kind::missing};
   }
   const std::optional address = image.code_address(mapping.offset_of(frame.instruction()));
-  if (!address) return {.kind = Kind::dead_end};
+  // What is learned here is kept for all threads, so this one must be of the module's machine.
+  const bool is_foreign =
+      arch::find_convention(image.module()->binary().machine()) != &walk.convention;
+  if (!address || is_foreign) return {.kind = Kind::dead_end};
 
   Site site{.module = image.module(), .address = *address};
   site.is_planted = is_planted(walk, frame, site);
   if (site.is_planted) ++site.address;
-  site.kind = describe(site, program);
-  if (site.is_planted && symbol_at(*site.module, site.address) == "__start_context") {
+  site.kind = describe(walk, site, program);
+  if (site.is_planted && name_at(*site.module, site.address) == "__start_context") {
     site.kind = Kind::root;
   }
   return site;

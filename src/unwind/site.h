@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
 #include "dwarf/frame_program.h"
 #include "module/module.h"
@@ -29,6 +30,9 @@ struct Site {
   dwarf::FrameEntry entry{};
   const dwarf::FrameRow* row = nullptr;
 };
+
+// The symbol that names the address, if any.
+std::optional<module::Symbol> symbol_at(const module::Module& module, std::uint64_t address);
 
 // The row is valid until `program` is used again.
 Site examine(const WalkContext& walk, const StackFrame& frame, dwarf::FrameProgram& program);

@@ -5,10 +5,12 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "unwind/fallback.h"
 #include "unwind/interpreter.h"
 #include "unwind/quick_rule.h"
+#include "unwind/stack_prefetcher.h"
 #include "unwind/thread_memory.h"
 
 namespace dverg::unwind {
@@ -59,10 +61,27 @@ std::uint32_t mapping_of(const module::AddressSpace& space, const StackFrame& fr
   return mapping != nullptr ? space.index_of(*mapping) : StackFrame::unmapped;
 }
 
-const SharedCache* rules_of(const module::Mapping& mapping) {
-  const module::Module* module = mapping.image->module();
-  return module != nullptr ? &module->unwind_rules() : nullptr;
-}
+// What a quick step needs of a mapping. It holds no address unless the mapping has a module.
+struct Window {
+  std::uint64_t begin = 0;
+  std::uint64_t size = 0;
+  std::uint64_t to_offset = 0;
+  SharedCache::View rules;
+  std::uint32_t index = StackFrame::unmapped;
+
+  Window() = default;
+  Window(const module::AddressSpace& space, const module::Mapping* mapping) {
+    const module::Module* module = mapping != nullptr ? mapping->image->module() : nullptr;
+    if (module == nullptr) return;
+    begin = mapping->begin;
+    size = mapping->end - begin;
+    to_offset = mapping->offset - begin;
+    rules = module->unwind_rules().view();
+    index = space.index_of(*mapping);
+  }
+
+  bool holds(std::uint64_t address) const { return address - begin < size; }
+};
 
 class Walker {
  public:
@@ -114,15 +133,19 @@ class Walker {
     std::uint64_t fp = *current_.get(convention.frame_pointer);
     std::optional<StackEnd> end;
 
-    const module::Mapping* mapping = &walk_.space.mappings()[frame->mapping];
-    const SharedCache* cache = rules_of(*mapping);
-    std::uint32_t mapping_index = frame->mapping;
-    std::uint64_t key =
-        QuickRule::key(mapping->offset_of(frame->address), frame->is_return_address);
-    while (cache != nullptr && frame != &frames_.back()) {
-      QuickRule rule(cache->view().find(key));
-      if (rule.kind() == Kind::absent) [[unlikely]]
-        rule = learn(*frame, *cache, key);
+    StackPrefetcher prefetcher(stack, sp - stack_address);
+    // Stacks go back and forth between two modules.
+    Window window(walk_.space, &walk_.space.mappings()[frame->mapping]);
+    Window previous;
+    if (window.size == 0) return std::nullopt;
+    const StackFrame* const last_frame = &frames_.back();
+    std::uint64_t key = QuickRule::key(frame->address + window.to_offset, frame->is_return_address);
+    while (frame != last_frame) {
+      prefetcher.advance_to(sp - stack_address);
+      QuickRule rule(window.rules.find(key));
+      if (rule.kind() == Kind::absent) [[unlikely]] {
+        rule = learn(*frame, window.rules, key);
+      }
 
       const std::uint64_t cfa =
           (rule.kind() == Kind::from_frame_pointer ? fp : sp) + (rule.to_frame_address() * word);
@@ -140,7 +163,7 @@ class Walker {
         const std::uint64_t saved_fp = load<Word>(&stack[pointer_slot], std::endian::little);
         caller_fp = rule.to_frame_pointer() != 0 ? saved_fp : fp;
       } else if (rule.kind() == Kind::leaf && !frame->is_return_address &&
-                 current_.has(*convention.link_register)) {
+                 convention.link_register && current_.has(*convention.link_register)) {
         pc = *current_.get(*convention.link_register);
       } else {
         if (rule.kind() == Kind::root) end = StackEnd::root;
@@ -148,16 +171,15 @@ class Walker {
       }
 
       pc &= address_bits;
-      if (!mapping->holds(pc - 1)) [[unlikely]] {
-        mapping = walk_.space.find(pc - 1);
-        if (mapping == nullptr) break;
-        cache = rules_of(*mapping);
-        mapping_index = walk_.space.index_of(*mapping);
+      if (!window.holds(pc - 1)) [[unlikely]] {
+        std::swap(window, previous);
+        if (!window.holds(pc - 1)) window = Window(walk_.space, walk_.space.find(pc - 1));
+        if (window.size == 0) break;
       }
-      key = QuickRule::key(mapping->offset_of(pc), true);
+      key = QuickRule::key(pc + window.to_offset, true);
       sp = cfa;
       fp = caller_fp;
-      *++frame = {pc, mapping_index, FrameOrigin::unwind_info, true};
+      *++frame = {pc, window.index, FrameOrigin::unwind_info, true};
     }
 
     if (frame != &frames_[last_]) {
@@ -171,10 +193,10 @@ class Walker {
     return end;
   }
 
-  [[gnu::noinline]] QuickRule learn(const StackFrame& frame, const SharedCache& cache,
+  [[gnu::noinline]] QuickRule learn(const StackFrame& frame, SharedCache::View cache,
                                     std::uint64_t key) {
     const QuickRule rule(examine(walk_, frame, *program_), walk_.convention);
-    cache.view().insert(key, rule.bits());
+    cache.insert(key, rule.bits());
     return rule;
   }
 
@@ -227,7 +249,11 @@ class Walker {
   bool advances(const StackFrame& frame, const Registers& caller) {
     const std::optional from = current_.stack_pointer();
     const std::optional to = caller.stack_pointer();
-    if (!from || !to || *to > *from) return true;
+    if (!from) {
+      const std::uint64_t record = current_.get(walk_.convention.frame_pointer).value_or(0);
+      return std::exchange(last_record_, record) < record;
+    }
+    if (!to || *to > *from) return true;
     if (*to == *from) return !frame.is_return_address && !frame.is_signal_return;
     if (*to >= lowest_stack_pointer_) return false;
     lowest_stack_pointer_ = *to;
@@ -243,6 +269,7 @@ class Walker {
   std::size_t complete_frame_ = 0;
   Registers complete_;
   std::uint64_t lowest_stack_pointer_;
+  std::uint64_t last_record_ = 0;  // the frame pointer of the last frame that had no stack pointer
 };
 
 }  // namespace

@@ -39,9 +39,13 @@ std::optional<arch::CallInstruction> WalkContext::call_before(std::uint64_t addr
   const module::Mapping* mapping = space.find(address - 1);
   if (mapping == nullptr) return std::nullopt;
   std::array<std::uint8_t, 8> bytes{};
-  const std::span code = std::span(bytes).first(std::min(bytes.size(), address - mapping->begin));
-  if (!read_code(address - code.size(), code)) return arch::CallInstruction{};
-  return convention.call_before(code);
+  // There may be fewer bytes before the address, at the start of a segment.
+  for (std::size_t size = std::min(bytes.size(), address - mapping->begin); size != 0; --size) {
+    const std::span code = std::span(bytes).first(size);
+    if (read_code(address - size, code)) return convention.call_before(code);
+  }
+  if (mapping->image->module() != nullptr) return std::nullopt;
+  return arch::CallInstruction{};
 }
 
 const arch::SignalReturn* WalkContext::signal_return_at(std::uint64_t address) const {
