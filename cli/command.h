@@ -31,6 +31,7 @@ struct Command {
 };
 
 extern const Command symbolize_command;
+extern const Command stacks_command;
 extern const Command info_command;
 extern const Command dump_command;
 extern const Command addr2line_command;
@@ -38,7 +39,8 @@ extern const Command llvm_symbolizer_command;
 
 // In the order in which the help lists them.
 inline constexpr std::array commands = {
-    &symbolize_command, &info_command, &dump_command, &addr2line_command, &llvm_symbolizer_command,
+    &symbolize_command, &stacks_command,    &info_command,
+    &dump_command,      &addr2line_command, &llvm_symbolizer_command,
 };
 
 }  // namespace dverg::cli

@@ -79,12 +79,16 @@ std::vector<std::string_view> Invocation::parse(std::initializer_list<Options> g
 
 void Invocation::reject(std::string_view problem) const { throw usage_error(*command_, problem); }
 
-Module Invocation::open_module(std::string_view path) {
-  const std::string file(path);
-  if (same_regular_file(output_path_, file) ||
+void Invocation::protect_input(const std::string& path) const {
+  if (same_regular_file(output_path_, path) ||
       same_regular_file(output_path_, module_options_.debug_file)) {
     reject(format("-o would overwrite the input {}", output_path_));
   }
+}
+
+Module Invocation::open_module(std::string_view path) {
+  const std::string file(path);
+  protect_input(file);
   return modules_.emplace_back(Module::open(file, module_options_));
 }
 

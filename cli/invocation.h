@@ -1,6 +1,7 @@
 // One run of a command: its arguments, the options that commands share, its output and modules.
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -32,6 +33,15 @@ class Invocation {
 
   // The module lives as long as the invocation, so the command never waits for its destruction.
   Module open_module(std::string_view path);
+  // The same for any other object.
+  template <typename T>
+  T& keep(T object) {
+    auto kept = std::make_shared<T>(std::move(object));
+    kept_.push_back(kept);
+    return *kept;
+  }
+  // Rejects an -o that names this file, or the debug file.
+  void protect_input(const std::string& path) const;
   // Opened at the first call.
   Output& output();
 
@@ -45,6 +55,7 @@ class Invocation {
   std::string output_path_;
   ModuleOptions module_options_;
   std::vector<Module> modules_;
+  std::vector<std::shared_ptr<void>> kept_;
   std::optional<Output> output_;
 };
 

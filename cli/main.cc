@@ -20,6 +20,7 @@ namespace {
   text.add(R"(Examples:
   dverg symbolize ./app 0x1158 main+0x10    function, line and inline chain
   dverg symbolize --json ./app < addresses  a batch, as JSON Lines
+  dverg stacks perf.data --format folded    call stacks, for a flame graph
   dverg info ./app                          where the debug info was looked for
   dverg dump ./app lines --unit main.c      one line table
 

@@ -52,20 +52,21 @@ Output::Output(const std::string& path, unsigned threads)
 
 Output::~Output() { unfinished_file = nullptr; }
 
+bool Output::is_terminal() const { return ::isatty(file_.descriptor()) != 0; }
+
 Palette Output::palette() const {
-  if (!environment("NO_COLOR").empty() || environment("TERM") == "dumb" ||
-      ::isatty(file_.descriptor()) == 0) {
+  if (!environment("NO_COLOR").empty() || environment("TERM") == "dumb" || !is_terminal()) {
     return {};
   }
   return {.name = "\x1b[1m", .path = "\x1b[36m", .faint = "\x1b[2m", .plain = "\x1b[0m"};
 }
 
-void Output::write(const Text& text) {
+void Output::write(std::string_view bytes) {
   constexpr std::size_t bulk_size = 32 << 10;
-  if (text.size() >= bulk_size && !std::exchange(pipe_enlarged_, true)) {
+  if (bytes.size() >= bulk_size && !std::exchange(pipe_enlarged_, true)) {
     enlarge_pipe(file_.descriptor());
   }
-  file_.write(text.view());
+  file_.write(bytes);
 }
 
 void Output::write_items(std::size_t count, const Format& format_item,

@@ -31,9 +31,11 @@ class Output {
   Output(const Output&) = delete;
   Output& operator=(const Output&) = delete;
 
+  bool is_terminal() const;
   Palette palette() const;
 
-  void write(const Text& text);
+  void write(std::string_view bytes);
+  void write(const Text& text) { write(text.view()); }
   // Formats the items on all threads and writes them in order, `items_per_write` at a time. The
   // default suits items of a few lines.
   void write_items(std::size_t count, const Format& format_item, std::size_t items_per_write = 512);

@@ -16,7 +16,8 @@ dverg_layer(module dverg_dwarf dverg::debuginfod dverg::iberty ${CMAKE_DL_LIBS})
 dverg_layer(symbolize dverg_module)
 dverg_layer(unwind dverg_module)
 dverg_layer(capture dverg_module)
-dverg_layer(engine dverg_symbolize dverg_unwind dverg_capture)
+dverg_layer(profile dverg_capture dverg_symbolize dverg_unwind dverg::protozero)
+dverg_layer(engine dverg_profile)
 set_source_files_properties(engine/version.cc PROPERTIES
   COMPILE_DEFINITIONS DVERG_VERSION="${PROJECT_VERSION}")
 

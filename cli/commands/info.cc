@@ -3,6 +3,7 @@
 
 #include "base/json.h"
 #include "dverg/debug_info.h"
+#include "dverg/stacks.h"
 #include "invocation.h"
 #include "messages.h"
 
@@ -85,13 +86,68 @@ void add_lines(Text& text, const Summary& summary) {
   }
 }
 
+struct Source {
+  std::string_view path;
+  std::string_view kind;
+  std::vector<MappedModule> modules;
+};
+
+void add_source_json(Text& text, const Source& source) {
+  JsonWriter json(text);
+  json.begin_object();
+  json.key("file").string(source.path);
+  json.key("kind").string(source.kind);
+  json.key("modules").begin_array();
+  for (const MappedModule& module : source.modules) {
+    json.begin_object();
+    json.key("name").string(module.name);
+    json.key("build_id").string_or_null(module.build_id);
+    json.key("found").boolean(module.found);
+    json.key("file").string_or_null(module.file);
+    json.key("dwarf_file").string_or_null(module.dwarf_file);
+    json.key("problem").string_or_null(module.problem);
+    json.end_object();
+  }
+  json.end_array().end_object().end_line();
+}
+
+void add_source_lines(Text& text, const Source& source) {
+  constexpr std::size_t name_column = 53;
+  text.add("file:      ").name(source.path);
+  text.add("\nkind:      ").add(source.kind);
+  text.add("\nmodules:   ").decimal(source.modules.size()).add('\n');
+  for (const MappedModule& module : source.modules) {
+    const std::size_t start = text.size();
+    text.add(module.found ? "  found    " : "  missing  ");
+    text.add(module.build_id.empty() ? "no build id" : module.build_id).add("  ");
+    text.pad_to(start + name_column).name(module.name);
+    if (!module.file.empty() && module.file != module.name) text.add(" as ").name(module.file);
+    if (module.found && module.dwarf_file.empty()) text.add(" (no debug info)");
+    if (!module.problem.empty()) text.add("\n           ").name(module.problem);
+    text.add('\n');
+  }
+}
+
+void describe_source(Text& text, Invocation& invocation, const std::string& path) {
+  invocation.protect_input(path);
+  StackReader& reader =
+      invocation.keep(StackReader::open(path, {.modules = invocation.module_options()}));
+  const Source source{path, reader.is_recording() ? "recording" : "core", reader.modules()};
+  (invocation.json() ? add_source_json : add_source_lines)(text, source);
+  for (const Error& warning : reader.take_warnings()) report(warning.what());
+}
+
 ExitCode run(Invocation& invocation) {
   const auto operands =
       invocation.parse({invocation.output_options(), invocation.debug_file_options()});
   if (operands.size() != 1) invocation.reject("info needs one FILE");
-  const Summary summary = summarize(invocation.open_module(operands[0]));
+  const std::string path(operands[0]);
   Text text;
-  (invocation.json() ? add_json : add_lines)(text, summary);
+  if (StackReader::recognizes(path)) {
+    describe_source(text, invocation, path);
+  } else {
+    (invocation.json() ? add_json : add_lines)(text, summarize(invocation.open_module(path)));
+  }
   invocation.output().write(text);
   return ExitCode::success;
 }
@@ -103,8 +159,11 @@ constexpr Command info_command{
     .summary = "Show what a binary is, and where its debug info was looked for",
     .examples = R"(  dverg info /usr/bin/python3
   dverg info --json --debug-dir ./debug ./app
+  dverg info perf.data
 )",
     .operands = "FILE",
+    .details =
+        "For a perf recording or a core file, list its modules and whether each was found.\n",
     .run = run,
 };
 

@@ -25,6 +25,8 @@ inline constexpr std::size_t expression_steps = 10'000;
 inline constexpr std::size_t expression_stack = 64;
 inline constexpr std::size_t rules_per_frame = 96;
 inline constexpr std::size_t remembered_frame_states = 16;
+// A stack of 8 MB that has overflowed holds half as many.
+inline constexpr std::size_t stack_frames = std::size_t{1} << 20;
 
 // What is copied from a live process. Where a stack lies among other data, its top is not known.
 inline constexpr std::uint64_t stack_copy = std::uint64_t{256} << 20;

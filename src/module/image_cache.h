@@ -18,6 +18,7 @@ namespace dverg::module {
 // For one thread at a time. The images may be used from any, and may outlive the cache.
 class ImageCache {
  public:
+  // A debug file in the options is for the module that has its build id.
   explicit ImageCache(ModuleOptions options);
 
   const ModuleOptions& options() const { return finder_->options(); }

@@ -16,12 +16,24 @@ bool is_recorded_as(std::string id, const std::string& recorded) {
 
 }  // namespace
 
+ModuleFinder::ModuleFinder(ModuleOptions options) : options_(std::move(options)) {
+  if (options_.debug_file.empty()) return;
+  debug_file_id_ = to_hex(elf::build_id(elf::File(options_.debug_file)));
+  if (debug_file_id_.empty()) {
+    throw Error(ErrorCode::mismatch, "it has no build id to tell which module it belongs to",
+                {.file = options_.debug_file});
+  }
+}
+
 std::shared_ptr<const Module> ModuleFinder::adopt(std::unique_ptr<elf::File> file) {
   // A stripped copy has the same build id, and fewer answers.
   const std::pair key(to_hex(elf::build_id(*file)), file->path());
   const std::scoped_lock lock(mutex_);
   std::shared_ptr<const Module> module = key.first.empty() ? nullptr : known_[key].lock();
-  if (!module) known_[key] = module = std::make_shared<const Module>(std::move(file), options_);
+  if (module) return module;
+  ModuleOptions options = options_;
+  if (key.first != debug_file_id_) options.debug_file.clear();
+  known_[key] = module = std::make_shared<const Module>(std::move(file), std::move(options));
   return module;
 }
 

@@ -29,7 +29,7 @@ struct FileIdentity {
 // All methods may be called from any thread. Each throws `Error` if there is no such module.
 class ModuleFinder {
  public:
-  explicit ModuleFinder(ModuleOptions options) : options_(std::move(options)) {}
+  explicit ModuleFinder(ModuleOptions options);
 
   const ModuleOptions& options() const { return options_; }
 
@@ -42,6 +42,7 @@ class ModuleFinder {
 
  private:
   ModuleOptions options_;
+  std::string debug_file_id_;
   std::mutex mutex_;
   std::map<std::pair<std::string, std::string>, std::weak_ptr<const Module>> known_;
 };

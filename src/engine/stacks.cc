@@ -1,0 +1,193 @@
+#include "dverg/stacks.h"
+
+#include <elf.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <set>
+
+#include "base/descriptor.h"
+#include "base/format.h"
+#include "capture/sources.h"
+#include "module/module.h"
+#include "profile/formats.h"
+#include "profile/spelling.h"
+
+namespace dverg {
+namespace {
+
+enum class FileKind : std::uint8_t { recording, core, other_elf, unknown };
+
+FileKind sniff(const std::string& path) {
+  // Reading a pipe would take its bytes, and only a recording can come through one.
+  struct stat status{};
+  if (path == "-") return FileKind::recording;
+  if (::stat(path.c_str(), &status) != 0) return FileKind::unknown;
+  if (S_ISFIFO(status.st_mode)) return FileKind::recording;
+  if (!S_ISREG(status.st_mode)) return FileKind::unknown;
+
+  std::array<char, EI_NIDENT + sizeof(Elf64_Half)> bytes{};
+  const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (::read(file.get(), bytes.data(), bytes.size()) <= 0) return FileKind::unknown;
+  const std::string_view start(bytes.data(), bytes.size());
+  if (start.starts_with("PERFILE2") || start.starts_with("2ELIFREP")) return FileKind::recording;
+  if (!start.starts_with(ELFMAG)) return FileKind::unknown;
+  const std::endian order = bytes[EI_DATA] == ELFDATA2MSB ? std::endian::big : std::endian::little;
+  const auto type = load<Elf64_Half>(&as_bytes(start)[EI_NIDENT], order);
+  return type == ET_CORE ? FileKind::core : FileKind::other_elf;
+}
+
+// Folded lines have no room for a unit, so they get the first event.
+std::optional<std::string> write_first_event(const profile::Aggregate& aggregate,
+                                             const profile::Sink& sink) {
+  const std::vector<std::uint32_t>& events = aggregate.events();
+  if (events.empty()) return std::nullopt;
+  profile::write_folded(aggregate, events.front(), sink);
+  if (events.size() == 1) return std::nullopt;
+  std::vector<std::string> others;
+  for (const std::uint32_t event : std::span(events).subspan(1)) {
+    others.push_back(aggregate.source().events[event].name);
+  }
+  return format("folded stacks hold one event, here {}; pass --event for {}",
+                aggregate.source().events[events.front()].name, profile::listed(others));
+}
+
+MappedModule describe(const module::Image& image) {
+  MappedModule described;
+  described.name = image.name();
+  described.build_id = image.build_id();
+  const module::Image::Contents& contents = image.contents();
+  described.found = contents.module || contents.symbols;
+  if (contents.failure) described.problem = contents.failure->what();
+  if (contents.module) {
+    described.file = contents.module->binary().path();
+    const module::DebugData* debug = contents.module->debug();
+    if (debug != nullptr) described.dwarf_file = debug->elf().path();
+  }
+  return described;
+}
+
+}  // namespace
+
+struct StackReader::State {
+  explicit State(const StackOptions& given) : options(given), images(given.modules) {}
+
+  capture::SampleSource& begin_reading() {
+    if (std::exchange(was_read, true)) {
+      throw Error(ErrorCode::invalid_argument, "the source has been read already");
+    }
+    return *source;
+  }
+  profile::Pipeline& begin_pipeline() { return pipeline.emplace(begin_reading(), options); }
+  StackSummary summary() const {
+    StackSummary summary =
+        profile::summarize(pipeline->tally(), source->info(), pipeline->places());
+    const std::string& debug_file = options.modules.debug_file;
+    const auto uses_it = [](const module::Image* image) {
+      return image->module() != nullptr && !image->module()->options().debug_file.empty();
+    };
+    if (!debug_file.empty() && std::ranges::none_of(pipeline->places().images(), uses_it)) {
+      summary.notes.push_back(format("{}: no module on these stacks has its build id", debug_file));
+    }
+    return summary;
+  }
+
+  std::optional<profile::Pipeline> pipeline;
+  StackOptions options;
+  module::ImageCache images;
+  std::unique_ptr<capture::SampleSource> source;
+  bool was_read = false;
+};
+
+StackReader::StackReader(std::unique_ptr<State> state) : state_(std::move(state)) {}
+StackReader::StackReader(StackReader&&) noexcept = default;
+StackReader& StackReader::operator=(StackReader&&) noexcept = default;
+StackReader::~StackReader() = default;
+
+bool StackReader::recognizes(const std::string& path) {
+  const FileKind kind = sniff(path);
+  return kind == FileKind::recording || kind == FileKind::core;
+}
+
+StackReader StackReader::open(const std::string& path, const StackOptions& options) {
+  auto state = std::make_unique<State>(options);
+  const FileKind kind = sniff(path);
+  if (kind == FileKind::other_elf) {
+    throw Error(ErrorCode::wrong_format, "it is a binary, not a perf recording or a core file",
+                {.file = path});
+  }
+  state->source =
+      kind == FileKind::core
+          ? capture::open_core(path, state->images)
+          : capture::open_recording(
+                path, {.vmlinux = options.vmlinux, .kallsyms = options.kallsyms}, state->images);
+  return StackReader(std::move(state));
+}
+
+StackReader StackReader::snapshot(std::int32_t pid, const StackOptions& options) {
+  auto state = std::make_unique<State>(options);
+  state->source = capture::snapshot_process(pid, state->images);
+  return StackReader(std::move(state));
+}
+
+bool StackReader::is_recording() const {
+  return state_->source->info().kind == capture::SourceKind::recording;
+}
+
+StackSummary StackReader::visit(const std::function<void(const Stack&)>& visitor) {
+  state_->begin_pipeline().run(nullptr, [&](auto stacks, unsigned) {
+    for (const Stack& stack : stacks) visitor(stack);
+  });
+  return state_->summary();
+}
+
+StackSummary StackReader::write(StackFormat format,
+                                const std::function<void(std::string_view)>& sink) {
+  profile::Pipeline& pipeline = state_->begin_pipeline();
+  std::optional<std::string> note;
+  switch (format) {
+    case StackFormat::text:
+      (is_recording() ? profile::write_perf_script : profile::write_threads)(pipeline, sink);
+      break;
+    case StackFormat::json:
+      profile::write_json_lines(pipeline, sink);
+      break;
+    case StackFormat::folded:
+      note = write_first_event(profile::Aggregate(pipeline), sink);
+      break;
+    case StackFormat::pprof:
+      profile::write_pprof(profile::Aggregate(pipeline), sink);
+      break;
+  }
+  StackSummary summary = state_->summary();
+  if (note) summary.notes.push_back(*note);
+  return summary;
+}
+
+std::vector<MappedModule> StackReader::modules() {
+  capture::SampleSource& source = state_->begin_reading();
+  for (capture::SampleBatch batch; source.next(batch);) {
+  }
+  std::vector<MappedModule> all;
+  std::set<std::array<std::string, 3>> seen;
+  for (const auto& image : state_->images.images()) {
+    MappedModule described = describe(*image);
+    if (image->kind() == module::Image::Kind::anonymous && !described.found) continue;
+    if (seen.insert({described.name, described.build_id, described.file}).second) {
+      all.push_back(std::move(described));
+    }
+  }
+  return all;
+}
+
+std::vector<Error> StackReader::take_warnings() {
+  std::vector<Error> all = state_->source->take_warnings();
+  for (const auto& image : state_->images.images()) {
+    if (!image->was_opened() || image->module() == nullptr) continue;
+    for (Error& warning : image->module()->warnings().take()) all.push_back(std::move(warning));
+  }
+  return all;
+}
+
+}  // namespace dverg

@@ -1,0 +1,104 @@
+#include "profile/aggregate.h"
+
+#include <absl/container/flat_hash_set.h>
+#include <absl/hash/hash.h>
+
+#include <algorithm>
+#include <limits>
+#include <set>
+
+namespace dverg::profile {
+namespace {
+
+using Entry = Aggregate::Entry;
+
+// What one worker has seen.
+class alignas(64) Part {
+ public:
+  void add(const SampledStack& stack, Arena& storage) {
+    ids_.resize(stack.places.size());
+    std::ranges::transform(stack.places, ids_.begin(),
+                           [](const CodePlace* place) { return as_place(place).id; });
+    Slot slot{.entry = {ids_, stack.thread, stack.pid, stack.tid, stack.sample->event, stack.end,
+                        stack.is_guessed, 1, stack.weight, stack.ordinal}};
+    slot.hash = absl::Hash<Slot::Identity>{}(slot.identity());
+    if (Entry* added = add(slot)) added->places = storage.copy(ids_);
+    if (stack.time) add_times(*stack.time, *stack.time);
+  }
+
+  void merge(const Part& other) {
+    for (const Slot& slot : other.slots_) add(slot);
+    add_times(other.first_time_, other.last_time_);
+  }
+
+  std::vector<Entry> entries() const {
+    std::vector<Entry> all;
+    all.reserve(slots_.size());
+    for (const Slot& slot : slots_) all.push_back(slot.entry);
+    std::ranges::sort(all, {}, &Entry::first_ordinal);
+    return all;
+  }
+
+  std::uint64_t duration() const { return last_time_ - std::min(first_time_, last_time_); }
+
+ private:
+  struct Slot {
+    using Identity = std::tuple<std::int32_t, std::int32_t, std::uint32_t, StackEnd, bool,
+                                std::string_view, std::string_view>;
+
+    Identity identity() const {
+      const std::string_view places(reinterpret_cast<const char*>(entry.places.data()),
+                                    entry.places.size_bytes());
+      return {entry.pid, entry.tid, entry.event, entry.end, entry.is_guessed, entry.thread, places};
+    }
+    bool operator==(const Slot& other) const {
+      return hash == other.hash && identity() == other.identity();
+    }
+
+    mutable Entry entry;  // its identity stays as it is
+    std::size_t hash = 0;
+  };
+  struct StoredHash {
+    std::size_t operator()(const Slot& slot) const { return slot.hash; }
+  };
+
+  // The entry, if it is new.
+  Entry* add(const Slot& slot) {
+    const auto [kept, is_new] = slots_.insert(slot);
+    Entry& entry = kept->entry;
+    if (is_new) return &entry;
+    entry.samples += slot.entry.samples;
+    entry.weight += slot.entry.weight;
+    entry.first_ordinal = std::min(entry.first_ordinal, slot.entry.first_ordinal);
+    return nullptr;
+  }
+
+  void add_times(std::uint64_t first, std::uint64_t last) {
+    first_time_ = std::min(first_time_, first);
+    last_time_ = std::max(last_time_, last);
+  }
+
+  absl::flat_hash_set<Slot, StoredHash> slots_;
+  std::vector<std::uint32_t> ids_;
+  std::uint64_t first_time_ = std::numeric_limits<std::uint64_t>::max();
+  std::uint64_t last_time_ = 0;
+};
+
+}  // namespace
+
+Aggregate::Aggregate(Pipeline& pipeline) : pipeline_(&pipeline) {
+  std::vector<Part> parts(pipeline.workers());
+  const auto add = [&](std::span<const SampledStack> stacks, unsigned worker) {
+    for (const SampledStack& stack : stacks) parts[worker].add(stack, storage_);
+  };
+  pipeline.run(add, nullptr);
+
+  for (const Part& part : std::span(parts).subspan(1)) parts.front().merge(part);
+  entries_ = parts.front().entries();
+  duration_ = parts.front().duration();
+  std::set<std::uint32_t> events;
+  for (const Entry& entry : entries_) events.insert(entry.event);
+  events_.assign(events.begin(), events.end());
+}
+
+}  // namespace dverg::profile

@@ -1,0 +1,149 @@
+// "thread;outermost;...;innermost WEIGHT", as FlameGraph reads it. Many stacks of instructions are
+// one stack of names, so they are merged again, as short lists of numbers.
+#include <absl/container/flat_hash_map.h>
+
+#include <algorithm>
+#include <numeric>
+#include <ranges>
+#include <string>
+
+#include "profile/formats.h"
+#include "profile/spelling.h"
+
+namespace dverg::profile {
+namespace {
+
+using Word = std::uint32_t;
+
+// Numbers the names, as they are written.
+class Vocabulary {
+ public:
+  Word add(std::string_view name) {
+    scratch_.clear();
+    add_printable(scratch_, name);
+    std::string word(scratch_.view());
+    replace_all(word, ';', ":");
+    // A line that ends in two numbers is read as a comparison of two profiles.
+    const std::size_t last = word.find_last_not_of("0123456789.");
+    if (last != std::string::npos && word[last] == ' ') word[last] = '_';
+
+    if (const auto known = numbers_.find(word); known != numbers_.end()) return known->second;
+    const auto number = static_cast<Word>(words_.size());
+    numbers_.emplace(words_.emplace_back(storage_.copy_text(word)), number);
+    return number;
+  }
+
+  std::string_view operator[](Word word) const { return words_[word]; }
+
+  // Each word's position in alphabetical order.
+  std::vector<Word> ranks() const {
+    std::vector<Word> sorted(words_.size());
+    std::iota(sorted.begin(), sorted.end(), 0);
+    std::ranges::sort(sorted, {}, [&](Word word) { return words_[word]; });
+    std::vector<Word> ranks(words_.size());
+    for (Word rank = 0; rank < sorted.size(); ++rank) ranks[sorted[rank]] = rank;
+    return ranks;
+  }
+
+ private:
+  Text scratch_;
+  Arena storage_;
+  absl::flat_hash_map<std::string_view, Word> numbers_;
+  std::vector<std::string_view> words_;
+};
+
+class Folder {
+ public:
+  explicit Folder(const PlaceTable& places) : places_(&places), place_words_(places.size()) {}
+
+  void add(const Aggregate::Entry& entry) {
+    words_.assign({root_word(entry.thread)});
+    if (entry.end != StackEnd::root) words_.push_back(end_word(entry.end));
+    for (const std::uint32_t place : std::views::reverse(entry.places)) {
+      for (const Word word : words_of(place)) words_.push_back(word);
+    }
+    auto known = line_numbers_.find(as_key(words_));
+    if (known == line_numbers_.end()) {
+      const Line& line = lines_.emplace_back(Line{storage_.copy(words_)});
+      known = line_numbers_.emplace(as_key(line.words), lines_.size() - 1).first;
+    }
+    lines_[known->second].weight += entry.weight;
+  }
+
+  void write(const Sink& sink) {
+    const std::vector<Word> ranks = vocabulary_.ranks();
+    std::ranges::sort(lines_, [&](const Line& left, const Line& right) {
+      const auto [one, other] = std::ranges::mismatch(left.words, right.words);
+      return other != right.words.end() && (one == left.words.end() || ranks[*one] < ranks[*other]);
+    });
+    constexpr std::size_t chunk_size = 128 << 10;
+    Text text;
+    for (const Line& line : lines_) {
+      for (const Word word : line.words) text.add(vocabulary_[word]).add(';');
+      text.truncate(text.size() - 1);
+      text.add(' ').decimal(line.weight).add('\n');
+      if (text.size() >= chunk_size || &line == &lines_.back()) {
+        sink(text.view());
+        text.clear();
+      }
+    }
+  }
+
+ private:
+  struct Line {
+    std::span<const Word> words;
+    std::uint64_t weight = 0;
+  };
+
+  static std::string_view as_key(std::span<const Word> words) {
+    return {reinterpret_cast<const char*>(words.data()), words.size_bytes()};
+  }
+
+  Word root_word(std::string_view thread) {
+    const auto [known, is_new] = thread_words_.try_emplace(thread);
+    if (is_new) known->second = vocabulary_.add(thread.empty() ? "[unknown]" : thread);
+    return known->second;
+  }
+
+  Word end_word(StackEnd end) {
+    std::optional<Word>& word = end_words_[static_cast<std::size_t>(end)];
+    if (!word) word = vocabulary_.add(incomplete_marker(end));
+    return *word;
+  }
+
+  // Outermost first.
+  std::span<const Word> words_of(std::uint32_t id) {
+    if (!place_words_[id].empty()) [[likely]]
+      return place_words_[id];
+    const Place& place = (*places_)[id];
+    const std::span frames = frames_or_blank(place);
+    const std::span words = storage_.make_array<Word>(frames.size());
+    std::ranges::transform(frames, words.rbegin(), [&](const Frame& frame) {
+      return frame.function.empty() ? vocabulary_.add(unnamed_function(place))
+                                    : vocabulary_.add(frame.function);
+    });
+    return place_words_[id] = words;
+  }
+
+  Vocabulary vocabulary_;
+  Arena storage_;
+  const PlaceTable* places_;
+  std::vector<std::span<const Word>> place_words_;
+  absl::flat_hash_map<std::string_view, Word> thread_words_;
+  std::array<std::optional<Word>, stack_end_count> end_words_;
+  std::vector<Word> words_;
+  std::vector<Line> lines_;
+  absl::flat_hash_map<std::string_view, std::size_t> line_numbers_;
+};
+
+}  // namespace
+
+void write_folded(const Aggregate& aggregate, std::uint32_t event, const Sink& sink) {
+  Folder folder(aggregate.places());
+  for (const Aggregate::Entry& entry : aggregate.entries()) {
+    if (entry.event == event) folder.add(entry);
+  }
+  folder.write(sink);
+}
+
+}  // namespace dverg::profile
