@@ -2,6 +2,7 @@
 
 Two answers agree when every frame has the same file and line and every inlined frame the same
 name. The outermost name is left out: LLVM takes it from the symbol table and dverg from DWARF.
+The input "stacks" compares the stacks of a recording with perf's instead.
 """
 
 import argparse
@@ -14,10 +15,11 @@ from collections import defaultdict
 from pathlib import Path
 from typing import NamedTuple
 
-from bench import inputs
+from bench import compare_stacks, inputs
 from bench.programs import DVERG, environment, peer
 
 REQUIRED_AGREEMENT = 0.999
+NAMES = (*inputs.NAMES, "stacks")
 
 
 class Frame(NamedTuple):
@@ -100,13 +102,14 @@ def compare(name: str, example_count: int) -> bool:
 def main() -> int:
     parser = argparse.ArgumentParser(prog="scripts/compare", description=__doc__)
     parser.add_argument("names", nargs="*", metavar="INPUT",
-                        help=f"any of {', '.join(inputs.NAMES)} (default: all)")
+                        help=f"any of {', '.join(NAMES)} (default: all)")
     parser.add_argument("--examples", type=int, default=1, metavar="N",
                         help="addresses to show for each kind of difference")
     options = parser.parse_args()
-    if unknown := set(options.names) - set(inputs.NAMES):
+    if unknown := set(options.names) - set(NAMES):
         parser.error(f"unknown input: {', '.join(sorted(unknown))}")
-    results = [compare(name, options.examples) for name in options.names or inputs.NAMES]
+    results = [compare_stacks.compare(options.examples, REQUIRED_AGREEMENT) if name == "stacks"
+               else compare(name, options.examples) for name in options.names or NAMES]
     return 0 if all(results) else 1
 
 

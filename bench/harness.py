@@ -3,8 +3,8 @@
 import statistics
 import subprocess
 import tempfile
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from bench import programs
@@ -14,6 +14,7 @@ from bench import programs
 class Command:
     arguments: Sequence[str | Path]
     stdin: Path = Path("/dev/null")
+    environment: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,7 @@ class Target:
     speedup: float | None = None
     memory_share: float | None = None
     seconds: float | None = None
+    extra_bytes: float | None = None  # of peak memory, beyond the peer's
 
 
 @dataclass(frozen=True)
@@ -67,10 +69,15 @@ class Result:
         return self.dverg.peak_bytes / self.peers[self.quickest_peer].peak_bytes
 
     @property
+    def extra_bytes(self) -> float:
+        return self.dverg.peak_bytes - self.peers[self.quickest_peer].peak_bytes
+
+    @property
     def met(self) -> bool:
         target = self.row.target
         return ((target.speedup is None or self.speedup >= target.speedup)
                 and (target.memory_share is None or self.memory_share <= target.memory_share)
+                and (target.extra_bytes is None or self.extra_bytes <= target.extra_bytes)
                 and (target.seconds is None or self.dverg.seconds <= target.seconds))
 
 
@@ -98,7 +105,7 @@ def _measure(command: Command) -> Cost:
     with tempfile.TemporaryDirectory() as cache:
         result = subprocess.run([programs.tool("measure"), command.stdin, *command.arguments],
                                 capture_output=True, text=True,
-                                env=programs.environment(Path(cache)))
+                                env={**programs.environment(Path(cache)), **command.environment})
     if result.returncode != 0:
         raise RuntimeError(f"{' '.join(map(str, command.arguments))} failed:\n{result.stderr}")
     seconds, kibibytes = result.stdout.split()

@@ -14,7 +14,7 @@ def row(result: Result) -> str:
     comparison = ["", "", ""]
     if result.peers:
         peer = result.quickest_peer
-        comparison = [f"{peer} {_cost(result.peers[peer])}", f"{result.speedup:.1f}x",
+        comparison = [f"{peer} {_cost(result.peers[peer])}", f"{result.speedup:.{1 if result.speedup >= 1 else 2}f}x",
                       f"{result.memory_share:.0%}"]
     target = _target(result.row.target)
     verdict = "met" if result.met else "MISSED"
@@ -41,6 +41,8 @@ def _target(target: Target) -> str:
         parts.append(f"{target.speedup:g}x")
     if target.memory_share is not None:
         parts.append(f"{target.memory_share:.0%} memory")
+    if target.extra_bytes is not None:
+        parts.append(f"+{target.extra_bytes / 1e6:.0f} MB")
     if target.seconds is not None:
         parts.append(_duration(target.seconds))
     return ", ".join(parts)
