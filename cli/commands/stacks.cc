@@ -42,7 +42,8 @@ std::optional<std::uint64_t> parse_seconds(std::string_view text, char fill) {
   constexpr std::size_t printed_decimals = 6;
   const std::size_t point = std::min(text.find('.'), text.size());
   std::string fraction(text.substr(std::min(point + 1, text.size())));
-  if (fraction.size() > decimals || text.find_first_not_of("0123456789.") != std::string::npos) {
+  if (fraction.size() > decimals || text == "." ||
+      text.find_first_not_of("0123456789.") != std::string::npos) {
     return std::nullopt;
   }
   fraction.resize(std::max(fraction.size(), printed_decimals), '0');

@@ -20,12 +20,10 @@ namespace {
 enum class FileKind : std::uint8_t { recording, core, other_elf, unknown };
 
 FileKind sniff(const std::string& path) {
-  // Reading a pipe would take its bytes, and only a recording can come through one.
-  struct stat status{};
   if (path == "-") return FileKind::recording;
-  if (::stat(path.c_str(), &status) != 0) return FileKind::unknown;
-  if (S_ISFIFO(status.st_mode)) return FileKind::recording;
-  if (!S_ISREG(status.st_mode)) return FileKind::unknown;
+  // Reading a pipe would take its bytes.
+  struct stat status{};
+  if (::stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return FileKind::unknown;
 
   std::array<char, EI_NIDENT + sizeof(Elf64_Half)> bytes{};
   const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));

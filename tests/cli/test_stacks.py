@@ -158,7 +158,7 @@ def test_pprof_finds_the_instructions(scene):
 def test_pprof_has_a_value_for_each_event(two_events):
     raw = two_events.pprof("-raw")
     assert re.search(r"cpu-clock\S*/nanoseconds\[dflt\] page-faults\S*/count\n", raw)
-    assert re.findall(r"(?m)^ +(\d+) +(\d+): ", raw) == [("0", "7"), ("1000", "0")]
+    assert re.findall(r"(?m)^ +(\d+) +(\d+): ", raw) == [("1000", "7")]
 
 
 def test_names_stay_text(workshop, scales):

@@ -10,7 +10,7 @@ _RECORD_MMAP, _RECORD_COMM, _RECORD_SAMPLE, _RECORD_LOST_SAMPLES = 1, 3, 9, 13
 _MISC_USER = 2
 _TYPE_SOFTWARE = 1
 _IP, _TID, _TIME, _CALLCHAIN, _CPU, _PERIOD, _IDENTIFIER = 1, 2, 4, 32, 128, 256, 1 << 16
-_SAMPLE_ID_ALL = 1 << 18
+_SAMPLE_ID_ALL, _EXCLUDE_GUEST = 1 << 18, 1 << 20
 _CONTEXT_USER = 2**64 - 512
 _HEADER_SIZE, _ATTRIBUTE_SIZE, _PAGE_SIZE = 104, 128, 4096
 
@@ -54,7 +54,7 @@ class Recording:
         events = b"".join(
             struct.pack("<IIQQQ8xQ", _TYPE_SOFTWARE, _ATTRIBUTE_SIZE, event, 1,
                         _IP | _TID | _TIME | _CALLCHAIN | _CPU | _PERIOD | _IDENTIFIER,
-                        _SAMPLE_ID_ALL).ljust(_ATTRIBUTE_SIZE, b"\0")
+                        _SAMPLE_ID_ALL | _EXCLUDE_GUEST).ljust(_ATTRIBUTE_SIZE, b"\0")
             + struct.pack("<QQ", _HEADER_SIZE + 8 * index, 8)
             for index, event in enumerate(self.events))
         data = b"".join(self.records)
