@@ -53,7 +53,7 @@ std::string read_build_id(const Record& record, RecordingFacts& facts) {
   Bytes id = fields.bytes(24);
   id = id.first(record.has_flag(states_size) ? std::min<std::size_t>(id[longest], longest)
                                              : longest);
-  const std::string path(fields.string());
+  std::string path(fields.string());
 
   const bool is_kernel = record.mode() == PERF_RECORD_MISC_KERNEL;
   if (!is_kernel && record.mode() != PERF_RECORD_MISC_USER) return {};  // a guest's

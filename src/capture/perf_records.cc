@@ -38,7 +38,7 @@ void skip_branches(Fields& fields, std::uint64_t layout) {
 Bytes read_stack(Fields& fields) {
   const Bytes room = fields.bytes(fields.u64());
   const std::uint64_t filled = room.empty() ? 0 : fields.u64();
-  if (filled > room.size()) fields.Cursor::fail(ErrorCode::malformed, "the stack is too large");
+  if (filled > room.size()) fields.fail(ErrorCode::malformed, "the stack is too large");
   return room.first(filled);
 }
 

@@ -34,11 +34,10 @@ struct Record {
 };
 
 // A cursor over bytes in this machine's order.
-class Fields : private Region, public Cursor {
+class Fields : public Cursor {
  public:
-  explicit Fields(Bytes all) : Region({}, all, std::endian::native), Cursor(*this, all) {}
+  explicit Fields(Bytes all) : Cursor(region_, all), region_({}, all, std::endian::native) {}
 
-  using Cursor::bytes;
   std::int32_t i32() { return read<std::int32_t>(); }
   template <typename Struct>
   Struct whole() {
@@ -48,6 +47,9 @@ class Fields : private Region, public Cursor {
   Bytes array(std::uint64_t count, std::size_t words = 1) {
     return bytes(std::min<std::uint64_t>(count, remaining() + 1) * words * 8);
   }
+
+ private:
+  Region region_;
 };
 
 struct SampleRecord {

@@ -6,10 +6,10 @@
 #include <sys/sysmacros.h>
 
 #include <algorithm>
-#include <array>
 #include <charconv>
 
 #include "base/format.h"
+#include "base/read_file.h"
 
 namespace dverg::capture {
 namespace {
@@ -57,13 +57,11 @@ std::string proc_path(std::int32_t tid, std::string_view name) {
 }
 
 std::string read_proc_file(const std::string& path) {
-  const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  std::string text;
-  std::array<char, 4096> buffer{};
-  for (ssize_t count = 0; (count = ::read(file.get(), buffer.data(), buffer.size())) > 0;) {
-    text.append(buffer.data(), count);
+  try {
+    return read_file(path);
+  } catch (const Error&) {
+    return {};
   }
-  return text;
 }
 
 std::vector<std::int32_t> list_threads(std::int32_t pid) {

@@ -46,12 +46,13 @@ class RecordInput {
 
  protected:
   explicit RecordInput(std::uint64_t offset) : offset_(offset) {}
-  virtual void refill(std::size_t wanted) = 0;
 
   Bytes ready;
   std::shared_ptr<const void> current_block;
 
  private:
+  virtual void refill(std::size_t wanted) = 0;
+
   std::uint64_t offset_;
 };
 

@@ -109,7 +109,8 @@ TEST(PerfFile, LostFramingEndsTheReading) {
 }
 
 TEST(PerfFile, AnyDamageIsAnErrorOrLeavesNoMoreSamples) {
-  PerfWriter writer{{.fields = dump_fields | PERF_SAMPLE_IDENTIFIER}, {.fields = PERF_SAMPLE_IDENTIFIER}};
+  PerfWriter writer{{.fields = dump_fields | PERF_SAMPLE_IDENTIFIER},
+                    {.fields = PERF_SAMPLE_IDENTIFIER}};
   writer.machine("x86_64").listed_id("/a", "abcd").map({1, 0x10, 0x20, "/a"}).fork(2, 1, 2, 2);
   writer.sample({.time = 3, .chain = {1, 2}}).round().sample({.event = 1}).exit(4, 2, 2);
   std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): the same cases in every run

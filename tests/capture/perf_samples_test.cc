@@ -28,10 +28,11 @@ TEST(PerfSamples, EveryLayoutLeadsToTheStack) {
       PERF_SAMPLE_READ,       PERF_SAMPLE_RAW,  PERF_SAMPLE_BRANCH_STACK};
   for (unsigned choice = 0; choice < 1U << std::size(optional); ++choice) {
     SCOPED_TRACE(choice);
-    PerfEventSpec event{.fields = dump_fields | PERF_SAMPLE_DATA_SRC,
-                        .period = 9,
-                        .read_format = PERF_FORMAT_TOTAL_TIME_ENABLED,
-                        .branch_type = choice % 3 == 0 ? std::uint64_t{PERF_SAMPLE_BRANCH_HW_INDEX} : 0};
+    PerfEventSpec event{
+        .fields = dump_fields | PERF_SAMPLE_DATA_SRC,
+        .period = 9,
+        .read_format = PERF_FORMAT_TOTAL_TIME_ENABLED,
+        .branch_type = choice % 3 == 0 ? std::uint64_t{PERF_SAMPLE_BRANCH_HW_INDEX} : 0};
     for (unsigned i = 0; i < std::size(optional); ++i)
       event.fields |= optional[i] * (choice >> i & 1);
     PerfWriter writer{event, event};
