@@ -148,14 +148,16 @@ class Tracer {
  private:
   // False if the thread has ended.
   bool interrupt(std::int32_t tid) const {
-    if (::ptrace(PTRACE_SEIZE, tid, nullptr, nullptr) == 0) {
-      ::ptrace(PTRACE_INTERRUPT, tid, nullptr, nullptr);
-      return true;
+    // During an exec, the id may lead to the main thread that is just being replaced.
+    constexpr int attempts = 16;
+    for (int attempt = 1; ::ptrace(PTRACE_SEIZE, tid, nullptr, nullptr) != 0; ++attempt) {
+      const int error = errno;
+      const ThreadStatus status(tid);
+      if (error == ESRCH || status.has_ended()) return false;
+      if (is_attached(status)) break;
+      if (attempt == attempts) throw refusal(pid_, status, error);
     }
-    const int error = errno;
-    const ThreadStatus status(tid);
-    if (error == ESRCH || status.has_ended()) return false;
-    if (!is_attached(status)) throw refusal(pid_, status, error);
+    ::ptrace(PTRACE_INTERRUPT, tid, nullptr, nullptr);
     return true;
   }
 

@@ -94,6 +94,23 @@ TEST(Process, ResumesWhenTheTracerIsKilled) {
   EXPECT_EQ(ThreadStatus(child.pid()).number("TracerPid"), 0);
 }
 
+// Each signal is taken before raise() returns, unless a tracer swallows it.
+void take_signals() {
+  static volatile std::sig_atomic_t taken = 1;
+  ::signal(SIGUSR1, [](int) { taken = 1; });
+  while (taken != 0) {
+    taken = 0;
+    ::raise(SIGUSR1);
+  }
+}
+
+TEST(Process, LosesNoSignal) {
+  Child child(take_signals);
+  for (int round = 0; round < 300; ++round) visit_stopped_threads(child.pid(), [](auto) {});
+  ::kill(child.pid(), SIGKILL);
+  EXPECT_EQ(child.wait(), SIGKILL);
+}
+
 TEST(Process, CallerStillCollectsItsChildren) {
   Child bystander([] {});
   Child target(rest);
