@@ -126,8 +126,10 @@ std::unique_ptr<SampleSource> snapshot_process(std::int32_t pid, module::ImageCa
     if (has_exited(pid)) {
       throw Error(ErrorCode::invalid_argument, format("process {} has exited", pid));
     }
-    blocked = visit_stopped_threads(
-        pid, [&](auto threads) { snapshot->stops.push_back(copy_threads(threads)); });
+    blocked = visit_stopped_threads(pid, [&](std::span<const StoppedThread> threads) {
+      Stop stop = copy_threads(threads);
+      if (is_still_stopped(threads.front())) snapshot->stops.push_back(std::move(stop));
+    });
   }
   map_code(snapshot->stops, pid, images);
 

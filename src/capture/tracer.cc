@@ -208,6 +208,12 @@ class DeferredSuspension {
 
 }  // namespace
 
+bool is_still_stopped(const StoppedThread& thread) {
+  const std::optional<StoppedThread> now = read_thread(thread.tid);
+  return now && now->registers.program_counter() == thread.registers.program_counter() &&
+         now->registers.stack_pointer() == thread.registers.stack_pointer();
+}
+
 std::vector<std::int32_t> visit_stopped_threads(std::int32_t pid, const StopVisitor& visit) {
   const DeferredSuspension deferred;
   pid_t tracer = 0;

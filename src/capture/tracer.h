@@ -28,4 +28,7 @@ using StopVisitor = std::function<void(std::span<const StoppedThread>)>;
 // attached once it has returned or thrown.
 std::vector<std::int32_t> visit_stopped_threads(std::int32_t pid, const StopVisitor& visit);
 
+// For a visitor. False if the thread was killed meanwhile, as by another thread's exec.
+bool is_still_stopped(const StoppedThread& thread);
+
 }  // namespace dverg::capture

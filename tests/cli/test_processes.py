@@ -103,7 +103,9 @@ def test_killing_dverg_leaves_the_process_running(program):
 def test_busy_process_is_not_disturbed(program, scene):
     with playing(program, scene, states=None) as process:
         for _ in range(15):
-            assert any(stack["frames"] for stack in stacks("-p", process.pid))
+            found = stacks("-p", process.pid)
+            assert any(stack["frames"] for stack in found)
+            assert all(frame["module"] for stack in found for frame in stack["frames"])
         assert process.poll() is None
 
 
