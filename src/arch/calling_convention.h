@@ -52,6 +52,9 @@ struct CallingConvention {
   RegisterLayout thread_registers;  // NT_PRSTATUS, in a core and from ptrace
   RegisterLayout signal_registers;
   std::span<const SignalReturn> signal_returns;
+  // System calls that start a thread, from a function that has not touched the stack. Register 0
+  // is then 0 in the new thread.
+  std::span<const std::string_view> clone_calls{};
 
   // The call that ends where `code` does, if the bytes could be one.
   std::optional<CallInstruction> (*call_before)(Bytes code);

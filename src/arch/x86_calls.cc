@@ -26,6 +26,10 @@ constexpr std::int8_t signal[] = {r8, r9, r10, r11, r12, r13, r14, r15, di,
 constexpr auto rt_sigreturn = "\x48\xc7\xc0\x0f\0\0\0\x0f\x05"sv;
 constexpr SignalReturn signal_returns[] = {{rt_sigreturn, 0, 40}, {rt_sigreturn, 7, 40}};
 
+// mov $clone or $clone3, %eax; syscall
+constexpr std::string_view clone_calls[] = {"\xb8\x38\0\0\0\x0f\x05"sv,
+                                            "\xb8\xb3\x01\0\0\x0f\x05"sv};
+
 }  // namespace wide
 
 namespace narrow {
@@ -152,6 +156,7 @@ constinit const CallingConvention x86_64_convention{
     .thread_registers = wide::thread,
     .signal_registers = wide::signal,
     .signal_returns = wide::signal_returns,
+    .clone_calls = wide::clone_calls,
     .call_before = call_before,
     .landing_pad = landing_pad<8>,
     .function_shape = function_shape<8>,

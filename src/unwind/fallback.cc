@@ -1,6 +1,7 @@
 #include "unwind/fallback.h"
 
 #include <algorithm>
+#include <array>
 #include <string_view>
 
 #include "elf/plt.h"
@@ -31,6 +32,9 @@ class Fallback {
         callee_(&callee) {}
 
   Step run(Registers& caller) const {
+    if (has_just_cloned()) {
+      return callee_->get(0) == 0U ? Step{.end = StackEnd::root} : leave_unlinked(0, caller);
+    }
     const std::optional<Shape> shape = read_shape();
     if (shape && shape->kind == Shape::Kind::unknown) return no_way_on;
     if (shape && shape->kind == Shape::Kind::unlinked) return leave_unlinked(shape->pushed, caller);
@@ -42,6 +46,16 @@ class Fallback {
  private:
   std::uint64_t next_instruction() const {
     return site_->address + (frame_->is_return_address ? 1 : 0);
+  }
+
+  // glibc's unwind info stops before this system call, as none could describe both threads.
+  bool has_just_cloned() const {
+    if (frame_->is_return_address) return false;
+    return std::ranges::any_of(convention_->clone_calls, [&](std::string_view call) {
+      std::array<std::uint8_t, 8> bytes{};
+      const std::span code = std::span(bytes).first(call.size());
+      return walk_->read_code(frame_->address - code.size(), code) && as_text(code) == call;
+    });
   }
 
   Shape shape_of_function_at(std::uint64_t start) const {

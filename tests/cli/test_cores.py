@@ -67,6 +67,13 @@ def test_deleted_program_is_taken_from_the_core(workshop):
     assert scenes.addresses(stacks(core)) == scenes.addresses(nameless)
 
 
+def test_return_from_clone(workshop):
+    program = workshop.compile(scenes.X86_64)
+    workshop.run("gdb -nx -batch --readnever", "-ex", "catch syscall clone clone3",
+                 "-ex", "run threads", "-ex", "continue", "-ex", "gcore core", program)
+    assert chains(workshop / "core")[0] == "start start_workers threads main"
+
+
 def test_truncated_gcore(workshop):
     core = core_of(workshop.compile(scenes.X86_64), "threads")
     whole = core.read_bytes()
