@@ -30,6 +30,20 @@ bool is_other_inode(const module::FileIdentity& recorded, const struct stat& sta
          static_cast<std::uint32_t>(generation) != recorded.generation;
 }
 
+// The time of change is only a bound: perf itself moves it, when it links a file into its cache.
+bool may_have_come_during(const FileHistory& history, const std::string& path,
+                          RecordingFacts::Time changed) {
+  constexpr std::chrono::minutes time_to_finish{1};
+  struct statx status{};
+  const bool has_birth = ::statx(AT_FDCWD, path.c_str(), 0, STATX_BTIME, &status) == 0 &&
+                         (status.stx_mask & STATX_BTIME) != 0;
+  const RecordingFacts::Time born =
+      has_birth ? RecordingFacts::time_of({status.stx_btime.tv_sec, status.stx_btime.tv_nsec})
+                : changed;
+  return history.finished && born <= *history.finished &&
+         *history.finished - changed < history.duration + time_to_finish;
+}
+
 }  // namespace
 
 void check_unchanged(const module::FileIdentity& recorded, const FileHistory& history) {
@@ -43,11 +57,8 @@ void check_unchanged(const module::FileIdentity& recorded, const FileHistory& hi
   const RecordingFacts::Time changed = RecordingFacts::time_of(status.st_ctim);
 
   if (!recorded.build_id.empty()) {
-    constexpr std::chrono::minutes time_to_finish{1};
-    const bool is_from_then = history.finished && changed < *history.finished &&
-                              *history.finished - changed < history.duration + time_to_finish;
-    if (is_from_then && !history.is_from_another_host && status.st_dev == recorded.device &&
-        is_other_inode(recorded, status, false)) {
+    if (may_have_come_during(history, recorded.path, changed) && !history.is_from_another_host &&
+        status.st_dev == recorded.device && is_other_inode(recorded, status, false)) {
       throw refuse("it has changed during the recording, which has only the later build id");
     }
     return;

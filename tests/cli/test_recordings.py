@@ -1,5 +1,7 @@
 """Real recordings by perf, in each of its forms, against perf script and the recorded program."""
 
+import bisect
+import json
 import re
 import shutil
 import struct
@@ -7,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from support import guest
 from support.command import DVERG, dverg, json_lines, run
 from support.workshop import place
 
@@ -137,6 +140,8 @@ def test_a_program_rebuilt_during_the_recording(workshop):
     found = stacks(record(workshop, f"{DWARF} sh -c './busy main; mv successor busy; \"$@\"' -",
                           "main"))
     assert len({stack["pid"] for stack in within(found, "count_later")}) == 1
+    (workshop / "busy").chmod(0o700)  # which hides when it was moved
+    assert stacks(workshop / "perf.data") == found
 
 
 def test_cut_short(workshop):
@@ -156,3 +161,32 @@ def test_a_recording_in_several_files_is_refused(workshop):
     build(workshop)
     recording = record(workshop, f"{CLOCK} --threads", "main")
     assert "--threads" in dverg("stacks", recording, status=2).stderr
+
+
+def test_kernel_frames_under_kaslr(tmp_path):
+    """The running kernel's own list names them, and later the copy in perf's cache."""
+    results = guest.run_script(tmp_path / "guest", """
+        export HOME=/out
+        ./perf record -q --no-bpf-event -e cpu-clock -F 300 -g -o /out/perf.data \\
+            dd if=/dev/urandom of=/dev/null bs=64k count=100
+        HOME=/nowhere ./dverg stacks --json /out/perf.data >/out/stacks
+        cp /proc/kallsyms /out
+        """, [shutil.which("perf"), DVERG], memory_megabytes=768)
+    recording = results.out / "perf.data"
+    script = run("perf", "script", "--force", "-F", "ip,sym", "--no-inline", "-i", recording,
+                 "--kallsyms", results.out / "kallsyms").stdout
+    expected = [int(address, 16) for address in re.findall(r"^\s*(ffffffff\w{8}) ", script, re.M)]
+    listed = [line.split() for line in (results.out / "kallsyms").read_text().splitlines()]
+    starts = {(name, int(address, 16)) for address, _, name, *_ in listed}
+    ordered = sorted(address for _, address in starts)
+
+    inside = [json.loads(line) for line in (results.out / "stacks").read_text().splitlines()]
+    outside = json_lines(dverg("stacks", "--json", recording, env={"HOME": str(results.out)}))
+    for found in (inside, outside):
+        assert any("vfs_read" in names(stack) for stack in found)
+        frames = [(frame["function"], int(frame["address"], 16), depth > 0)
+                  for stack in found for depth, frame in enumerate(stack["frames"])
+                  if frame["module"] == "[kernel.kallsyms]"]
+        assert [address for _, address, _ in frames] == expected
+        for function, address, is_return in frames:
+            assert (function, ordered[bisect.bisect(ordered, address - is_return) - 1]) in starts
