@@ -24,9 +24,10 @@ bool is_other_inode(const module::FileIdentity& recorded, const struct stat& sta
     return is_from_another_host || status.st_dev == recorded.device ||
            ::fstatfs(file.get(), &system) != 0 || system.f_type != OVERLAYFS_SUPER_MAGIC;
   }
-  // A linker's new file often gets the number of the one that it removed.
+  // A linker's new file often gets the number of the one that it removed. In the records that perf
+  // makes up, the generation is 0, or 1 for the files of `perf inject --jit`.
   long generation = 0;
-  return recorded.generation != 0 && ::ioctl(file.get(), FS_IOC_GETVERSION, &generation) == 0 &&
+  return recorded.generation > 1 && ::ioctl(file.get(), FS_IOC_GETVERSION, &generation) == 0 &&
          static_cast<std::uint32_t>(generation) != recorded.generation;
 }
 

@@ -60,6 +60,7 @@ TEST(UserImages, TimesShowAChange) {
     const auto finished = std::chrono::system_clock::now().time_since_epoch() + from_now;
     return error_of([&] { capture::check_unchanged(file, {false, finished, duration}); });
   };
+  file.generation = 1;  // as perf inject states it
   EXPECT_EQ(check(1h, 0s), std::nullopt);
   EXPECT_EQ(check(-1h, 0s), ErrorCode::mismatch);
 
