@@ -63,7 +63,7 @@ class CoreFile::Dump final : public Memory {
         segments_.push_back(segment);
       }
     }
-    std::ranges::stable_sort(segments_, {}, &elf::Segment::address);
+    std::ranges::sort(segments_, {}, &elf::Segment::address);
   }
 
   const elf::File& file() const { return file_; }
@@ -112,7 +112,7 @@ class CoreFile::Dump final : public Memory {
                        .flags = segment.flags,
                        .name = segment.address == notes.vdso ? "[vdso]" : ""});
     }
-    std::ranges::stable_sort(areas, {}, &MemoryArea::begin);
+    std::ranges::sort(areas, {}, &MemoryArea::begin);
     return areas;
   }
 
