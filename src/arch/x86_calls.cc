@@ -118,6 +118,7 @@ FrameShape stub_shape(Bytes bytes, std::size_t position) {
     std::uint8_t length;
     std::uint8_t pushes;
   };
+  // NOLINTBEGIN(modernize-raw-string-literal): these are not text.
   // The table's header is entered with the index pushed (mold's pushes it itself), and pushes a
   // word of the GOT.
   static constexpr Instruction instructions[] = {
@@ -125,6 +126,7 @@ FrameShape stub_shape(Bytes bytes, std::size_t position) {
       {"\x66\x90", 2, 0},  {"\x41\xbb", 6, 0}, {"\xb9", 5, 0},     {"\x68", 5, 1},
       {"\x41\x53", 2, 1},  {"\xff\x35", 6, 1}, {"\xff\xb3", 6, 1},
   };
+  // NOLINTEND(modernize-raw-string-literal)
   if (position >= bytes.size()) return {};
   const std::string_view slot = as_text(bytes).substr(position / 16 * 16);
   unsigned words = slot.starts_with("\xff\x35") || slot.starts_with("\xff\xb3") ? 1 : 0;

@@ -1,5 +1,7 @@
 #include "unwind/interpreter.h"
 
+#include <utility>
+
 #include "dwarf/evaluator.h"
 #include "unwind/thread_memory.h"
 
@@ -41,7 +43,8 @@ class Interpreter {
       step_.lacked_register |= is_tracked && lacked_register_;
     }
     caller.set(convention.program_counter, walk_->code_address(*return_address));
-    if (site_->entry.common.is_signal_frame) step_.origin = FrameOrigin::signal;
+    if (site_->entry.common.is_signal_frame || site_->is_injected)
+      step_.origin = FrameOrigin::signal;
     return step_;
   }
 
@@ -80,7 +83,7 @@ class Interpreter {
     const bool is_above = walk_->convention.link_register && !site_->entry.common.is_signal_frame &&
                           return_rule != nullptr &&
                           return_rule->kind == RegisterRule::Kind::at_offset &&
-                          return_rule->operand == word_size();
+                          std::cmp_equal(return_rule->operand, word_size());
     return is_above ? 2 * word_size() : 0;
   }
 

@@ -7,7 +7,7 @@ QuickRule::QuickRule(const Site& site, const arch::CallingConvention& convention
 
 std::uint32_t QuickRule::encode(const Site& site, const arch::CallingConvention& convention) {
   constexpr auto slow = static_cast<std::uint32_t>(Kind::slow);
-  if (site.is_planted) return slow;
+  if (site.is_planted || site.is_injected) return slow;
   if (site.kind == Site::Kind::root) return static_cast<std::uint32_t>(Kind::root);
   if (site.kind != Site::Kind::described || site.entry.common.is_signal_frame) return slow;
 

@@ -13,20 +13,23 @@ std::string_view name_at(const module::Module& module, std::uint64_t address) {
   return symbol ? symbol->name : "";
 }
 
+// Empty unless the function belongs to Go's runtime, which never uses .eh_frame.
+std::string_view go_runtime_name(const Site& site) {
+  constexpr std::string_view prefix = "runtime.";
+  if (site.entry.section->region().name().section == ".eh_frame") return {};
+  const std::string_view name = name_at(*site.module, site.address);
+  if (!name.starts_with(prefix)) return {};
+  return name.substr(0, name.find(".abi")).substr(prefix.size());
+}
+
 // Go's unwind info goes on past the start of a goroutine, and past the functions that change
 // stacks.
-std::optional<Kind> go_runtime_kind(const Site& site) {
-  constexpr std::string_view prefix = "runtime.";
+std::optional<Kind> go_runtime_kind(std::string_view name) {
   constexpr std::string_view roots[] = {"goexit", "mstart", "rt0_go"};
   constexpr std::string_view switchers[] = {
       "asmcgocall", "cgocallback", "clone",       "gogo",     "mcall",
       "morestack",  "nanotime1",   "systemstack", "walltime",
   };
-  if (site.entry.section->region().name().section == ".eh_frame") return std::nullopt;
-  std::string_view name = name_at(*site.module, site.address);
-  if (!name.starts_with(prefix)) return std::nullopt;
-  name.remove_prefix(prefix.size());
-  name = name.substr(0, name.find(".abi"));
   if (std::ranges::count(roots, name) != 0) return Kind::root;
   if (std::ranges::count(switchers, name) != 0) return Kind::dead_end;
   return std::nullopt;
@@ -56,7 +59,11 @@ Kind describe(const WalkContext& walk, Site& site, dwarf::FrameProgram& program)
   const std::optional<dwarf::FrameEntry> entry = site.module->call_frames().find(site.address);
   if (!entry) return is_entry_code(*site.module, site.address) ? Kind::root : Kind::undescribed;
   site.entry = *entry;
-  if (const std::optional<Kind> kind = go_runtime_kind(site)) return *kind;
+  const std::string_view go_name = go_runtime_name(site);
+  if (const std::optional<Kind> kind = go_runtime_kind(go_name)) return *kind;
+  site.is_injected = go_name == "sigpanic" || go_name == "asyncPreempt";
+  // There the handler has also pushed the link register, which no row says.
+  if (site.is_injected && walk.convention.link_register) return Kind::dead_end;
   const std::uint64_t address = row_address(walk, site);
   if (!site.module->warnings().guard([&] { site.row = &program.row_at(*entry, address); })) {
     return Kind::dead_end;

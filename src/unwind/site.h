@@ -24,6 +24,8 @@ struct Site {
   Kind kind = Kind::undescribed;
   // The address was put on the stack for a function to return to, and follows no call.
   bool is_planted = false;
+  // A signal handler has made it look as if the interrupted instruction had called this function.
+  bool is_injected = false;
   std::uint16_t context_offset = 0;
   const module::Module* module = nullptr;
   std::uint64_t address = 0;  // the module's for the frame's instruction

@@ -160,7 +160,7 @@ class Walker {
           break;
         }
         pc = load<Word>(&stack[return_slot], std::endian::little);
-        const std::uint64_t saved_fp = load<Word>(&stack[pointer_slot], std::endian::little);
+        const auto saved_fp = load<Word>(&stack[pointer_slot], std::endian::little);
         caller_fp = rule.to_frame_pointer() != 0 ? saved_fp : fp;
       } else if (rule.kind() == Kind::leaf && !frame->is_return_address &&
                  convention.link_register && current_.has(*convention.link_register)) {
@@ -260,7 +260,7 @@ class Walker {
     return true;
   }
 
-  const WalkContext walk_;
+  WalkContext walk_;
   dwarf::FrameProgram* program_;
   std::span<StackFrame> frames_;
   std::size_t last_ = 0;

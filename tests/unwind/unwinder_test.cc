@@ -36,6 +36,7 @@ constexpr std::string_view x86_64_source = R"(
   begin bad_expression; .cfi_escape 0x0f, 1, 0x22; hlt; end
   begin endless_expression; .cfi_escape 0x0f, 3, 0x2f, 0xfd, 0xff; hlt; end
   begin bad_instruction; .cfi_escape 0x0b; hlt; end
+  begin __start_context; hlt; end
   .type bare, %function
   bare: push %rbp; mov %rsp, %rbp; call leaf; in_bare: hlt
   .size bare, . - bare
@@ -126,6 +127,11 @@ TEST_F(Unwinding, EndsAtLoops) {
 TEST_F(Unwinding, EndsAtAReturnAddressThatIsNotCode) {
   EXPECT_EQ(walk("leaf", {at["in_plain"], 0, 0x4141}), "leaf in_plain: bad_return_address");
   EXPECT_EQ(walk("leaf", {0}), "leaf: bad_return_address");
+}
+
+TEST_F(Unwinding, StopsAtAFunctionThatIsReturnedTo) {
+  EXPECT_EQ(walk("leaf", {at["__start_context"], at["in_start"]}), "leaf __start_context: root");
+  EXPECT_EQ(walk("leaf", {at["linked"], at["in_start"]}), "leaf linked: no_unwind_info");
 }
 
 TEST_F(Unwinding, LeavesACallThroughABadPointer) {

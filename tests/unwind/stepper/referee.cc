@@ -63,7 +63,8 @@ void Referee::walk(const ThreadState& thread, const std::vector<TrueFrame>& trut
   if (is_sample && allocation_count() != allocations) fault("wrong", 0, "the walk allocated");
   ++counts_[is_sample ? "sample" : "memory"][std::string(name(result.end))];
   if (result.frames == 0 || frames_[0].address != thread.registers.program_counter()) {
-    return fault("wrong", 0, "the first frame is not the one that runs");
+    fault("wrong", 0, "the first frame is not the one that runs");
+    return;
   }
   if (result.end != StackEnd::root) ++last_frames_[frames_[result.frames - 1].instruction()];
   check(result, truth, with_registers);
@@ -75,12 +76,14 @@ void Referee::check(WalkResult result, const std::vector<TrueFrame>& truth, bool
     const StackFrame& frame = frames_[depth];
     const char* group = frame.origin == FrameOrigin::frame_pointer ? "wrong guess" : "wrong";
     if (depth > truth.size() || frame.address != truth[truth.size() - depth].address) {
-      return fault(group, depth - 1, "its caller is not " + process_->describe(frame.address));
+      fault(group, depth - 1, "its caller is not " + process_->describe(frame.address));
+      return;
     }
     const TrueFrame& expected = truth[truth.size() - depth];
     if (frame.is_return_address != (expected.kind == TrueFrame::Kind::caller) ||
         frame.is_signal_return != (expected.kind == TrueFrame::Kind::trampoline)) {
-      return fault("wrong", depth, "the kind of its address");
+      fault("wrong", depth, "the kind of its address");
+      return;
     }
     if (depth == 1) ++counts_["origin"][std::string(name(frame.origin))];
     for (unsigned number = 0; with_registers && number < Registers::capacity; ++number) {
@@ -89,7 +92,8 @@ void Referee::check(WalkResult result, const std::vector<TrueFrame>& truth, bool
       lost_registers = true;
       if (!value) continue;
       const Architecture architecture = expected.registers.architecture();
-      return fault("wrong register", depth - 1, std::string(register_name(architecture, number)));
+      fault("wrong register", depth - 1, std::string(register_name(architecture, number)));
+      return;
     }
   }
   if (result.end == StackEnd::root && result.frames <= truth.size()) {
