@@ -15,6 +15,8 @@ class Command:
     arguments: Sequence[str | Path]
     stdin: Path = Path("/dev/null")
     environment: Mapping[str, str] = field(default_factory=dict)
+    # It prints the seconds that its work took, which stand in place of the whole process's cost.
+    times_itself: bool = False
 
 
 @dataclass(frozen=True)
@@ -102,11 +104,13 @@ def _median(costs: Sequence[Cost]) -> Cost:
 
 
 def _measure(command: Command) -> Cost:
+    timer = [] if command.times_itself else [programs.tool("measure"), command.stdin]
     with tempfile.TemporaryDirectory() as cache:
-        result = subprocess.run([programs.tool("measure"), command.stdin, *command.arguments],
-                                capture_output=True, text=True,
+        result = subprocess.run([*timer, *command.arguments], capture_output=True, text=True,
                                 env={**programs.environment(Path(cache)), **command.environment})
     if result.returncode != 0:
         raise RuntimeError(f"{' '.join(map(str, command.arguments))} failed:\n{result.stderr}")
+    if command.times_itself:
+        return Cost(float(result.stdout), peak_bytes=0)
     seconds, kibibytes = result.stdout.split()
     return Cost(float(seconds), int(kibibytes) * 1024)

@@ -28,11 +28,14 @@ def _line(*cells: str) -> str:
 
 
 def _duration(seconds: float) -> str:
+    if seconds < 1e-6:
+        return f"{seconds * 1e9:.3g} ns"
     return f"{seconds:.2f} s" if seconds >= 0.9995 else f"{seconds * 1000:.3g} ms"
 
 
 def _cost(cost: Cost) -> str:
-    return f"{_duration(cost.seconds)}, {cost.peak_bytes / 1e6:.0f} MB"
+    memory = f", {cost.peak_bytes / 1e6:.0f} MB" if cost.peak_bytes else ""
+    return _duration(cost.seconds) + memory
 
 
 def _target(target: Target) -> str:

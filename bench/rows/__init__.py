@@ -1,5 +1,5 @@
 """The benchmark's rows, one module for each feature."""
 
-from bench.rows import frames, stacks, start, symbolize, threads
+from bench.rows import frames, stacks, start, symbolize, threads, unwind
 
-ALL = [*start.ROWS, *symbolize.ROWS, *stacks.ROWS, *frames.ROWS, *threads.ROWS]
+ALL = [*start.ROWS, *symbolize.ROWS, *stacks.ROWS, *frames.ROWS, *threads.ROWS, *unwind.ROWS]
