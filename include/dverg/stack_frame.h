@@ -36,6 +36,7 @@ enum class StackEnd : std::uint8_t {
   stack_dump_too_short,  // the next frame is in memory that was not captured
   file_missing,          // the last frame's file is missing, or of another build
   no_unwind_info,        // and no frame pointer that passes the checks
+  stack_switched,        // a runtime came from another stack, and does not say where that is
   loop,                  // the stack pointer does not advance
   bad_return_address,    // it points to no code: the stack or its unwind info is corrupt
   too_deep,              // there is no room for more frames

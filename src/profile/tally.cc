@@ -79,6 +79,9 @@ std::string advise(const Tally& tally, StackEnd end, const SourceInfo& source) {
     case StackEnd::no_unwind_info:
       return format("in {}; build that code with -fasynchronous-unwind-tables or frame pointers",
                     where_they_end(tally, end));
+    case StackEnd::stack_switched:
+      return format("in {}; Go's runtime works on a stack of its own there",
+                    where_they_end(tally, end));
     case StackEnd::loop:
     case StackEnd::bad_return_address:
       return format("in {}; the stack is corrupt, or the unwind info there is wrong",

@@ -31,7 +31,7 @@ std::optional<Kind> go_runtime_kind(std::string_view name) {
       "morestack",  "nanotime1",   "systemstack", "walltime",
   };
   if (std::ranges::count(roots, name) != 0) return Kind::root;
-  if (std::ranges::count(switchers, name) != 0) return Kind::dead_end;
+  if (std::ranges::count(switchers, name) != 0) return Kind::switched;
   return std::nullopt;
 }
 

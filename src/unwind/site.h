@@ -17,7 +17,8 @@ struct Site {
     undescribed,    // there is no unwind info, so only a checked guess can go on
     signal_return,  // the interrupted registers are `context_offset` above the stack pointer
     root,
-    dead_end,  // nothing called this code, or it has changed stacks without saying so
+    switched,  // it has changed stacks without saying so
+    dead_end,  // nothing called this code, or its unwind info is unusable
     missing,   // its file is
   };
 

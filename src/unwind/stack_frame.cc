@@ -12,9 +12,8 @@ std::string_view name(FrameOrigin origin) {
 
 std::string_view name(StackEnd end) {
   constexpr std::array<std::string_view, stack_end_count> names{
-      "root",         "stack_dump_too_short", "file_missing", "no_unwind_info",
-      "loop",         "bad_return_address",   "too_deep",     "call_chain_ended",
-      "not_recorded",
+      "root", "stack_dump_too_short", "file_missing", "no_unwind_info",   "stack_switched",
+      "loop", "bad_return_address",   "too_deep",     "call_chain_ended", "not_recorded",
   };
   return names.at(static_cast<std::size_t>(end));
 }

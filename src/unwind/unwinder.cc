@@ -47,6 +47,8 @@ Step leave(const WalkContext& walk, const Site& site, StackFrame& frame, const R
       return {.end = StackEnd::root};
     case Site::Kind::missing:
       return {.end = StackEnd::file_missing};
+    case Site::Kind::switched:
+      return {.end = StackEnd::stack_switched};
     case Site::Kind::dead_end:
       break;
   }

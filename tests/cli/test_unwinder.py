@@ -1,10 +1,12 @@
 """Every stack at every instruction is the true one, or a part of it that says it is cut short."""
 
+import subprocess
 from itertools import product
 
 import pytest
 
-from support.stepper import matrix, step
+from support.command import dverg, functions, json_lines
+from support.stepper import IS_WIDE, matrix, step
 from support.workshop import LINKERS
 
 GCC = ["gcc", "i686-linux-gnu-gcc", "aarch64-linux-gnu-gcc"]
@@ -90,16 +92,18 @@ def test_longjmp(workshop, build):
     assert verdict["events"]["long jumps"] > 0
 
 
+@pytest.mark.parametrize("options", [[], ["--debug-files"]])
 @matrix(["gcc -O2"], [f"{I386} -O2"])
-def test_new_thread(workshop, build):
+def test_new_thread(workshop, build, options):
     program = make(workshop, f"{build} -Wl,-z,now", "library_tour.c")
-    step(workshop, program, "thread").assert_right(complete=0.99)
+    step(workshop, *options, program, "thread").assert_right(complete=0.99)
 
 
 @matrix(["gcc -O2"], each(GCC[1:], ["-O2"]))
 def test_dynamic_linker(workshop, build):
     library = make(workshop, f"{build} -shared -fPIC", "greeter.c", "greeter.so")
-    verdict = step(workshop, "--loader", make(workshop, build, "library_tour.c"), library)
+    verdict = step(workshop, "--loader", *(["--debug-files"] if IS_WIDE else []),
+                   make(workshop, build, "library_tour.c"), library)
     verdict.assert_right(complete=0.995)
     assert verdict["steps"]["greeter.so"] > 0
 
@@ -121,3 +125,17 @@ def test_exception(workshop, build):
     verdict = step(workshop, "--transit=1500", program)
     verdict.assert_right(complete=0.98)
     assert verdict["events"]["long jumps"] == 2
+
+
+def test_go_panic_at_a_first_instruction(workshop):
+    workshop.run("/usr/bin/go build -o program panics.go", env={"CGO_ENABLED": "0", "GOROOT": ""})
+    with subprocess.Popen(workshop / "program", stdin=subprocess.PIPE,
+                          stdout=subprocess.PIPE) as process:
+        assert process.stdout.readline() == b"ready\n"
+        # Until it blocks, the goroutine may be on no thread.
+        threads = (thread for _ in range(100)
+                   for thread in json_lines(dverg("stacks", "--json", "-p", process.pid)))
+        thread = next(thread for thread in threads if "syscall.read" in functions(thread))
+    assert functions(thread)[-6:] == ["runtime.sigpanic", "main.load", "main.attempt", "main.main",
+                                      "runtime.main", "runtime.goexit"]
+    assert thread["end"] == "root"

@@ -216,6 +216,20 @@ TEST_F(Unwinding, ThreadsShareAModuleFromItsFirstUse) {
   }
 }
 
+TEST(UnwindingGo, KnowsTheRuntimeByItsNames) {
+  const Stage at(Architecture::x86_64, R"(
+    .cfi_sections .debug_frame
+    begin runtime.goexit.abi0; nop; in_goexit: hlt; end
+    begin runtime.systemstack; call leaf; in_systemstack: hlt; end
+    begin runtime.asyncPreempt; ret; .cfi_def_cfa_offset 64; hlt; end
+    begin leaf; ret; end
+  )");
+  EXPECT_EQ(at.walk(at.thread(at["leaf"], {at["in_systemstack"], at["in_goexit"]})),
+            "leaf in_systemstack: stack_switched");
+  EXPECT_EQ(at.walk(at.thread(at["runtime.asyncPreempt"], {at["leaf"], at["in_goexit"]})),
+            "runtime.asyncPreempt leaf in_goexit: root");
+}
+
 TEST(UnwindingAarch64, StripsSignaturesAndEndsAtLoops) {
   const Stage at(Architecture::aarch64, R"(
     begin start; .cfi_undefined x30; bl linked; in_start: brk 0; end

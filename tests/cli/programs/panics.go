@@ -21,5 +21,7 @@ func attempt() {
 }
 
 func main() {
+	const setPtracer, anyProcess = 0x59616d61, ^uintptr(0)
+	syscall.RawSyscall(syscall.SYS_PRCTL, setPtracer, anyProcess, 0)
 	attempt()
 }
