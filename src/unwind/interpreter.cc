@@ -157,9 +157,9 @@ class Interpreter {
     constexpr std::uint64_t most_popped = 512;
     const Value stack_pointer = callee_->stack_pointer();
     const std::uint64_t depth = slot && stack_pointer ? *stack_pointer - *slot : 0;
-    if (depth == 0 || depth > most_popped || number == walk_->convention.program_counter) {
-      return load(slot, word_size());
-    }
+    if (depth == 0 || depth > most_popped) return load(slot, word_size());
+    // Nothing pops that but a return, so the row is false, as in glibc's memchr for i386.
+    if (number == walk_->convention.program_counter) return std::nullopt;
     const Value value = depth <= walk_->convention.red_zone ? walk_->word_at(*slot) : std::nullopt;
     return value ? value : register_value(number);
   }

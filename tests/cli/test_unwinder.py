@@ -104,7 +104,7 @@ def test_dynamic_linker(workshop, build):
     library = make(workshop, f"{build} -shared -fPIC", "greeter.c", "greeter.so")
     verdict = step(workshop, "--loader", *(["--debug-files"] if IS_WIDE else []),
                    make(workshop, build, "library_tour.c"), library)
-    verdict.assert_right(complete=0.995)
+    verdict.assert_right(complete=0.98 if "i686" in build else 0.995)
     assert verdict["steps"]["greeter.so"] > 0
 
 

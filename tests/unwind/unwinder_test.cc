@@ -33,6 +33,7 @@ constexpr std::string_view x86_64_source = R"(
   begin by_rbx; .cfi_def_cfa rbx, 8; call leaf; in_by_rbx: hlt; end
   begin by_rax; .cfi_def_cfa rax, 8; call leaf; in_by_rax: hlt; end
   begin stuck; .cfi_def_cfa_offset 0; .cfi_offset rip, 0; call leaf; in_stuck: hlt; end
+  begin backwards; .cfi_def_cfa_offset 0; hlt; end
   begin bad_expression; .cfi_escape 0x0f, 1, 0x22; hlt; end
   begin endless_expression; .cfi_escape 0x0f, 3, 0x2f, 0xfd, 0xff; hlt; end
   begin bad_instruction; .cfi_escape 0x0b; hlt; end
@@ -175,6 +176,13 @@ TEST_F(Unwinding, DamagedUnwindInfoCostsOnlyItsFunction) {
     EXPECT_THAT(warnings_of(at.module()), testing::Contains(testing::HasSubstr(".eh_frame")));
   }
   EXPECT_EQ(walk("leaf", {at["in_start"]}), "leaf in_start: root");
+}
+
+TEST_F(Unwinding, RefusesAReturnAddressBelowTheStackPointer) {
+  const Words words{at["in_start"], 0};
+  ThreadState thread = at.thread(at["backwards"], words);
+  thread.stack_address -= 8;
+  EXPECT_EQ(at.walk(thread), "backwards: no_unwind_info");
 }
 
 TEST_F(Unwinding, FollowsACallChainWhileItMakesSense) {
