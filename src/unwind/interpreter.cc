@@ -88,6 +88,7 @@ class Interpreter {
   }
 
   Step failure() const {
+    if (step_.end) return step_;
     return {.end = lacked_memory_ ? StackEnd::stack_dump_too_short : StackEnd::no_unwind_info,
             .lacked_register = lacked_register_};
   }
@@ -158,8 +159,11 @@ class Interpreter {
     const Value stack_pointer = callee_->stack_pointer();
     const std::uint64_t depth = slot && stack_pointer ? *stack_pointer - *slot : 0;
     if (depth == 0 || depth > most_popped) return load(slot, word_size());
-    // Nothing pops that but a return, so the row is false, as in glibc's memchr for i386.
-    if (number == walk_->convention.program_counter) return std::nullopt;
+    // Only a return pops that, so the stack is corrupt or the row false, as in i386 glibc's memchr.
+    if (number == walk_->convention.program_counter) {
+      step_.end = StackEnd::loop;
+      return std::nullopt;
+    }
     const Value value = depth <= walk_->convention.red_zone ? walk_->word_at(*slot) : std::nullopt;
     return value ? value : register_value(number);
   }

@@ -182,7 +182,7 @@ TEST_F(Unwinding, RefusesAReturnAddressBelowTheStackPointer) {
   const Words words{at["in_start"], 0};
   ThreadState thread = at.thread(at["backwards"], words);
   thread.stack_address -= 8;
-  EXPECT_EQ(at.walk(thread), "backwards: no_unwind_info");
+  EXPECT_EQ(at.walk(thread), "backwards: loop");
 }
 
 TEST_F(Unwinding, FollowsACallChainWhileItMakesSense) {
