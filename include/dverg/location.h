@@ -17,6 +17,8 @@ struct SymbolizeOptions {
   NameStyle names = NameStyle::qualified;
   // If false there is one frame: the function that holds the code, at the innermost line.
   bool inlines = true;
+  // If false only functions are named, which is quicker: no frame has a file or a line.
+  bool lines = true;
   // The addresses follow calls; describe the calls.
   bool return_addresses = false;
   // Fill in `declaration_file` and `declaration_line`, and `Location::function_address`.

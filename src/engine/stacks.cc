@@ -134,7 +134,7 @@ bool StackReader::is_recording() const {
 }
 
 StackSummary StackReader::visit(const std::function<void(const Stack&)>& visitor) {
-  state_->begin_pipeline().run(nullptr, [&](auto stacks, unsigned) {
+  state_->begin_pipeline().run({}, nullptr, [&](auto stacks, unsigned) {
     for (const Stack& stack : stacks) visitor(stack);
   });
   return state_->summary();
@@ -152,7 +152,7 @@ StackSummary StackReader::write(StackFormat format,
       profile::write_json_lines(pipeline, sink);
       break;
     case StackFormat::folded:
-      note = write_first_event(profile::Aggregate(pipeline), sink);
+      note = write_first_event(profile::Aggregate(pipeline, /*lines=*/false), sink);
       break;
     case StackFormat::pprof:
       profile::write_pprof(profile::Aggregate(pipeline), sink);

@@ -137,9 +137,13 @@ Symbols::Matches Symbols::Index::at(std::uint64_t address) const {
   return matches;
 }
 
+bool Symbols::is_among_stubs(std::uint64_t address) const {
+  return std::ranges::any_of(stub_sections_,
+                             [&](const elf::Section* section) { return section->holds(address); });
+}
+
 Symbols::Matches Symbols::at(std::uint64_t address) const {
-  for (const elf::Section* section : stub_sections_) {
-    if (!section->holds(address)) continue;
+  if (is_among_stubs(address)) {
     if (Matches stub = stub_index().at(address); !stub.empty()) return stub;
   }
   if (index_.is_built() || scans_++ >= scans_before_indexing) return index().at(address);

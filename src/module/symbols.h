@@ -35,6 +35,8 @@ class Symbols {
   // The symbol that names the address, then the others that start where it does.
   Matches at(std::uint64_t address) const;
 
+  bool is_among_stubs(std::uint64_t address) const;
+
   // Builds the index now, rather than after the first few look-ups.
   std::span<const Symbol> all() const { return index().symbols; }
   std::span<const Symbol> stubs() const { return stub_index().symbols; }

@@ -2,6 +2,7 @@
 
 #include <absl/container/flat_hash_set.h>
 #include <absl/hash/hash.h>
+#include <absl/types/span.h>
 
 #include <algorithm>
 #include <limits>
@@ -44,12 +45,11 @@ class alignas(64) Part {
  private:
   struct Slot {
     using Identity = std::tuple<std::int32_t, std::int32_t, std::uint32_t, StackEnd, bool,
-                                std::string_view, std::string_view>;
+                                std::string_view, absl::Span<const std::uint32_t>>;
 
     Identity identity() const {
-      const std::string_view places(reinterpret_cast<const char*>(entry.places.data()),
-                                    entry.places.size_bytes());
-      return {entry.pid, entry.tid, entry.event, entry.end, entry.is_guessed, entry.thread, places};
+      return {entry.pid,        entry.tid,    entry.event, entry.end,
+              entry.is_guessed, entry.thread, entry.places};
     }
     bool operator==(const Slot& other) const {
       return hash == other.hash && identity() == other.identity();
@@ -86,12 +86,12 @@ class alignas(64) Part {
 
 }  // namespace
 
-Aggregate::Aggregate(Pipeline& pipeline) : pipeline_(&pipeline) {
+Aggregate::Aggregate(Pipeline& pipeline, bool lines) : pipeline_(&pipeline) {
   std::vector<Part> parts(pipeline.workers());
   const auto add = [&](std::span<const SampledStack> stacks, unsigned worker) {
     for (const SampledStack& stack : stacks) parts[worker].add(stack, storage_);
   };
-  pipeline.run(add, nullptr);
+  pipeline.run({.at_the_end = true, .lines = lines}, add, nullptr);
 
   for (const Part& part : std::span(parts).subspan(1)) parts.front().merge(part);
   entries_ = parts.front().entries();

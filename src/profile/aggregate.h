@@ -29,8 +29,8 @@ class Aggregate {
     std::uint64_t first_ordinal = 0;
   };
 
-  // Runs the pipeline, which must outlive the aggregate.
-  explicit Aggregate(Pipeline& pipeline);
+  // Runs the pipeline, which must outlive the aggregate. Without `lines`, places have only names.
+  explicit Aggregate(Pipeline& pipeline, bool lines = true);
 
   // In the order of their first samples.
   std::span<const Entry> entries() const { return entries_; }

@@ -1,6 +1,7 @@
 // "thread;outermost;...;innermost WEIGHT", as FlameGraph reads it. Many stacks of instructions are
 // one stack of names, so they are merged again, as short lists of numbers.
 #include <absl/container/flat_hash_map.h>
+#include <absl/types/span.h>
 
 #include <algorithm>
 #include <numeric>
@@ -18,6 +19,13 @@ using Word = std::uint32_t;
 // Numbers the names, as they are written.
 class Vocabulary {
  public:
+  // For a name that outlives the vocabulary. Most are known by their address.
+  Word add_lasting(std::string_view name) {
+    const auto [known, is_new] = lasting_.try_emplace({name.data(), name.size()});
+    if (is_new) known->second = add(name);
+    return known->second;
+  }
+
   Word add(std::string_view name) {
     scratch_.clear();
     add_printable(scratch_, name);
@@ -49,6 +57,7 @@ class Vocabulary {
   Text scratch_;
   Arena storage_;
   absl::flat_hash_map<std::string_view, Word> numbers_;
+  absl::flat_hash_map<std::pair<const void*, std::size_t>, Word> lasting_;
   std::vector<std::string_view> words_;
 };
 
@@ -57,15 +66,15 @@ class Folder {
   explicit Folder(const PlaceTable& places) : places_(&places), place_words_(places.size()) {}
 
   void add(const Aggregate::Entry& entry) {
-    words_.assign({root_word(entry.thread)});
+    words_.assign({vocabulary_.add_lasting(entry.thread.empty() ? "[unknown]" : entry.thread)});
     if (entry.end != StackEnd::root) words_.push_back(end_word(entry.end));
     for (const std::uint32_t place : std::views::reverse(entry.places)) {
       for (const Word word : words_of(place)) words_.push_back(word);
     }
-    auto known = line_numbers_.find(as_key(words_));
+    auto known = line_numbers_.find(absl::MakeConstSpan(words_));
     if (known == line_numbers_.end()) {
       const Line& line = lines_.emplace_back(Line{storage_.copy(words_)});
-      known = line_numbers_.emplace(as_key(line.words), lines_.size() - 1).first;
+      known = line_numbers_.emplace(line.words, lines_.size() - 1).first;
     }
     lines_[known->second].weight += entry.weight;
   }
@@ -95,20 +104,16 @@ class Folder {
     std::uint64_t weight = 0;
   };
 
-  static std::string_view as_key(std::span<const Word> words) {
-    return {reinterpret_cast<const char*>(words.data()), words.size_bytes()};
-  }
-
-  Word root_word(std::string_view thread) {
-    const auto [known, is_new] = thread_words_.try_emplace(thread);
-    if (is_new) known->second = vocabulary_.add(thread.empty() ? "[unknown]" : thread);
-    return known->second;
-  }
-
   Word end_word(StackEnd end) {
     std::optional<Word>& word = end_words_[static_cast<std::size_t>(end)];
     if (!word) word = vocabulary_.add(incomplete_marker(end));
     return *word;
+  }
+
+  Word unnamed_word(const Place& place) {
+    const auto [known, is_new] = unnamed_words_.try_emplace(place.key.image);
+    if (is_new) known->second = vocabulary_.add(unnamed_function(place));
+    return known->second;
   }
 
   // Outermost first.
@@ -119,8 +124,7 @@ class Folder {
     const std::span frames = frames_or_blank(place);
     const std::span words = storage_.make_array<Word>(frames.size());
     std::ranges::transform(frames, words.rbegin(), [&](const Frame& frame) {
-      return frame.function.empty() ? vocabulary_.add(unnamed_function(place))
-                                    : vocabulary_.add(frame.function);
+      return frame.function.empty() ? unnamed_word(place) : vocabulary_.add_lasting(frame.function);
     });
     return place_words_[id] = words;
   }
@@ -129,11 +133,11 @@ class Folder {
   Arena storage_;
   const PlaceTable* places_;
   std::vector<std::span<const Word>> place_words_;
-  absl::flat_hash_map<std::string_view, Word> thread_words_;
   std::array<std::optional<Word>, stack_end_count> end_words_;
+  absl::flat_hash_map<const module::Image*, Word> unnamed_words_;
   std::vector<Word> words_;
   std::vector<Line> lines_;
-  absl::flat_hash_map<std::string_view, std::size_t> line_numbers_;
+  absl::flat_hash_map<absl::Span<const Word>, std::size_t> line_numbers_;
 };
 
 }  // namespace

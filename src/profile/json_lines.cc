@@ -24,6 +24,8 @@ void add_place(Text& text, const Place& place) {
 
 class Formatter {
  public:
+  static constexpr bool shows_lines = true;
+
   explicit Formatter(const capture::SourceInfo&) {}
 
   void add(Text& text, const Stack& stack) {

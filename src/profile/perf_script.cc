@@ -66,6 +66,8 @@ void add_thread_name(Text& text, const Stack& stack) {
 
 class Formatter {
  public:
+  static constexpr bool shows_lines = false;
+
   explicit Formatter(const capture::SourceInfo& source) {
     for (const capture::Event& event : source.events) {
       event_width_ = std::max(event_width_, event.name.size());

@@ -18,7 +18,7 @@ class Pipeline::Run {
 
   void work(unsigned worker) {
     capture::SampleBatch samples;
-    StackBatch batch(pipeline_->places_);
+    StackBatch batch(*pipeline_->places_);
     Tally tally;
     Census rejected;
     while (const std::optional<Ticket> ticket = take(samples)) {
@@ -68,6 +68,7 @@ class Pipeline::Run {
       if (pipeline_->filter_.passes(sample)) {
         std::string_view event;
         if (sample.event < events_->size()) event = (*events_)[sample.event].name;
+        if (&sample != &samples.samples.back()) StackBatch::prefetch((&sample)[1]);
         batch.add(sample, ordinal, event);
       } else {
         rejected.add(sample);
@@ -111,14 +112,16 @@ class Pipeline::Run {
 };
 
 Pipeline::Pipeline(capture::SampleSource& source, const StackOptions& options)
-    : places_({.names = options.names, .inlines = options.inlines, .declarations = true}),
+    : options_(options),
       source_(&source),
       filter_(options.filter, source.info()),
       workers_(thread_count(options.modules.threads)) {}
 
-void Pipeline::run(const Stage& side_by_side, const Stage& in_order) {
+void Pipeline::run(Symbolizing symbolizing, const Stage& side_by_side, const Stage& in_order) {
+  places_.emplace(options_, symbolizing);
   Run run(*this, side_by_side, in_order);
   parallel_for(workers_, workers_, [&](std::size_t, unsigned worker) { run.work(worker); });
+  places_->finish();
   tally_.samples = run.samples();
   if (tally_.samples != 0 && tally_.stacks == 0) {
     throw Error(ErrorCode::not_found, format("nothing passes the filter; there are {}",

@@ -25,19 +25,20 @@ class Pipeline {
   unsigned workers() const { return workers_; }
   const capture::SourceInfo& source() const { return source_->info(); }
 
-  // Reads the source to its end. `side_by_side` runs on all workers at once. `in_order` follows it
-  // on the same worker, for one batch at a time and in the source's order. Either may be null.
-  // Throws `Error` if there are samples and the filter rejects them all.
-  void run(const Stage& side_by_side, const Stage& in_order);
+  // Reads the source to its end, once. `side_by_side` runs on all workers at once. `in_order`
+  // follows it on the same worker, for one batch at a time and in the source's order. Either may be
+  // null. Throws `Error` if there are samples and the filter rejects them all.
+  void run(Symbolizing symbolizing, const Stage& side_by_side, const Stage& in_order);
 
   // Complete once `run` has returned.
-  const PlaceTable& places() const { return places_; }
+  const PlaceTable& places() const { return *places_; }
   const Tally& tally() const { return tally_; }
 
  private:
   class Run;
 
-  PlaceTable places_;
+  std::optional<PlaceTable> places_;
+  StackOptions options_;
   capture::SampleSource* source_;
   Filter filter_;
   unsigned workers_;

@@ -2,37 +2,88 @@
 
 #include <algorithm>
 
+#include "base/parallel.h"
+#include "base/radix_sort.h"
 #include "module/symbol_list.h"
 #include "symbolize/resolver.h"
 
 namespace dverg::profile {
+namespace {
 
-void PlaceTable::describe(Place& place, const module::Mapping& mapping, std::uint64_t address) {
-  const module::Image& image = *mapping.image;
-  place.module = image.name();
-  place.file_address = image.code_address(mapping.offset_of(address));
-  if (const std::optional in_file = place.file_address) {
-    const module::Module& module = *image.module();
-    module.warnings().guard([&] {
-      place.location = symbolize::Resolver(module, options_, storage_)
-                           .describe(*in_file, symbolize::find_match(module, *in_file));
-    });
-    // The cold part of a function may lie before its entry.
-    const std::uint64_t entry = place.location.function_address;
-    if (entry != 0 && entry <= *in_file) place.function_offset = *in_file - entry;
-  }
+void name_from_list(Place& place, const module::SymbolList& symbols, Arena& storage) {
+  const std::span frames = place.location.frames;
+  if (!frames.empty() && !frames.back().function.empty()) return;
+  const module::SymbolList::Entry* symbol = symbols.at(place.key.position);
+  if (symbol == nullptr) return;
+  Frame frame;
+  frame.function = symbol->name;
+  place.location.frames = {storage.make(frame), 1};
+  place.location.symbol = {symbol->name, symbol->address, symbol->size};
+  place.function_offset = place.key.position - symbol->address;
+}
 
-  const module::SymbolList* symbols = image.contents().symbols.get();
-  const bool is_named =
-      !place.location.frames.empty() && !place.location.frames.back().function.empty();
-  if (is_named || symbols == nullptr) return;
-  if (const module::SymbolList::Entry* symbol = symbols->at(address)) {
-    Frame frame;
-    frame.function = symbol->name;
-    place.location.frames = {storage_.make(frame), 1};
-    place.location.symbol = {symbol->name, symbol->address, symbol->size};
-    place.function_offset = address - symbol->address;
+bool is_compressed(const module::Image& image) {
+  const module::DebugData* debug = image.module() != nullptr ? image.module()->debug() : nullptr;
+  const elf::Section* units = debug != nullptr ? debug->elf().find_section(".debug_info") : nullptr;
+  return units != nullptr && units->is_compressed();
+}
+
+}  // namespace
+
+PlaceTable::PlaceTable(const StackOptions& options, Symbolizing symbolizing)
+    : options_{.names = options.names,
+               .inlines = options.inlines,
+               .lines = symbolizing.lines,
+               .declarations = true},
+      threads_(options.modules.threads),
+      at_the_end_(symbolizing.at_the_end) {}
+
+void PlaceTable::symbolize(std::span<Place* const> places) {
+  const module::Image& image = *places.front()->key.image;
+  if (const module::Module* module = image.module()) {
+    symbolize::Resolver resolver(*module, options_, storage_);
+    for (Place* place : places) {
+      if (!place->file_address) continue;
+      const std::uint64_t address = *place->file_address;
+      module->warnings().guard([&] {
+        place->location =
+            resolver.describe(address, symbolize::find_match(*module, address, options_.lines));
+      });
+      // The cold part of a function may lie before its entry.
+      const std::uint64_t entry = place->location.function_address;
+      if (entry != 0 && entry <= address) place->function_offset = address - entry;
+    }
   }
+  if (const module::SymbolList* symbols = image.contents().symbols.get()) {
+    for (Place* place : places) name_from_list(*place, *symbols, storage_);
+  }
+}
+
+// One task of each image comes first, so that different threads build different modules' tables.
+// Inflating takes longest and cannot be shared: it starts before all else, with the places that
+// need the most of it, and the module's other tasks come last.
+void PlaceTable::finish() {
+  if (!at_the_end_) return;
+  constexpr std::size_t places_per_task = 256;
+  absl::flat_hash_map<const module::Image*, std::vector<Place*>> by_image;
+  for (Place& place : places_) {
+    if (place.key.image != nullptr) by_image[place.key.image].push_back(&place);
+  }
+  std::array<std::vector<std::span<Place*>>, 4> rounds;
+  for (auto& [image, places] : by_image) {
+    radix_sort(std::span(places), [](const Place* place) { return place->key.position; });
+    const bool inflates = is_compressed(*image);
+    for (std::span rest(places); !rest.empty();) {
+      const std::size_t round =
+          rest.size() == places.size() ? (inflates ? 0 : 1) : (inflates ? 3 : 2);
+      const std::span task = rest.last(std::min(rest.size(), places_per_task));
+      rounds[round].push_back(task);
+      rest = rest.first(rest.size() - task.size());
+    }
+  }
+  std::vector<std::span<Place*>> tasks;
+  for (const auto& round : rounds) tasks.insert(tasks.end(), round.begin(), round.end());
+  parallel_for(tasks.size(), threads_, [&](std::size_t task, unsigned) { symbolize(tasks[task]); });
 }
 
 const Place& PlaceTable::intern(const PlaceKey& key, const module::Mapping* mapping,
@@ -44,7 +95,11 @@ const Place& PlaceTable::intern(const PlaceKey& key, const module::Mapping* mapp
   // Threads that race here get the same answer, and the first is kept.
   Place place;
   place.key = key;
-  if (mapping != nullptr) describe(place, *mapping, address);
+  if (mapping != nullptr) {
+    place.module = key.image->name();
+    place.file_address = key.image->code_address(mapping->offset_of(address));
+    if (!at_the_end_) symbolize(std::array{&place});
+  }
 
   lock.lock();
   const Place*& kept = by_key_[key];

@@ -42,23 +42,34 @@ struct Place : CodePlace {
 // Every `CodePlace` of a pipeline's stacks is one.
 inline const Place& as_place(const CodePlace* place) { return *static_cast<const Place*>(place); }
 
+// When places are symbolized, and how far.
+struct Symbolizing {
+  // All together is quicker, as neighbours share work and no thread waits for another's module.
+  bool at_the_end = false;
+  bool lines = true;
+};
+
 class PlaceTable {
  public:
-  explicit PlaceTable(const SymbolizeOptions& options) : options_(options) {}
+  PlaceTable(const StackOptions& options, Symbolizing symbolizing);
 
   // From any thread. `mapping` may be null.
   const Place& intern(const PlaceKey& key, const module::Mapping* mapping, std::uint64_t address);
 
   // These are for when no thread interns any more.
+  void finish();
   std::size_t size() const { return places_.size(); }
   const Place& operator[](std::uint32_t id) const { return places_[id]; }
   // Those that have a place, in the order of their names.
   std::vector<const module::Image*> images() const;
 
  private:
-  void describe(Place& place, const module::Mapping& mapping, std::uint64_t address);
+  // They have one image.
+  void symbolize(std::span<Place* const> places);
 
   SymbolizeOptions options_;
+  unsigned threads_;
+  bool at_the_end_;
   std::mutex mutex_;
   absl::flat_hash_map<PlaceKey, const Place*, PlaceKey::Hash> by_key_;
   std::deque<Place> places_;

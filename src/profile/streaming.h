@@ -38,7 +38,8 @@ class TextCache {
   std::vector<Piece> pieces_;
 };
 
-// Each worker has a `Formatter`, made from the source's description, with `add(Text&, stack)`.
+// Each worker has a `Formatter`, made from the source's description, with `add(Text&, stack)` and
+// `shows_lines`.
 template <typename Formatter>
 void write_in_order(Pipeline& pipeline, const Sink& sink) {
   struct Worker {
@@ -57,7 +58,7 @@ void write_in_order(Pipeline& pipeline, const Sink& sink) {
   const auto write_batch = [&](std::span<const SampledStack> stacks, unsigned number) {
     if (!stacks.empty()) sink(workers[number].text.view());
   };
-  pipeline.run(format_batch, write_batch);
+  pipeline.run({.lines = Formatter::shows_lines}, format_batch, write_batch);
 }
 
 }  // namespace dverg::profile

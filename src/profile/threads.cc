@@ -69,7 +69,7 @@ void write_threads(Pipeline& pipeline, const Sink& sink) {
   std::deque<Group> groups;
   absl::flat_hash_map<std::string_view, Group*> by_frames;
   Text text;
-  pipeline.run(nullptr, [&](std::span<const SampledStack> stacks, unsigned) {
+  pipeline.run({}, nullptr, [&](std::span<const SampledStack> stacks, unsigned) {
     for (const Stack& stack : stacks) {
       text.clear();
       add_stack(text, stack, address_digits);

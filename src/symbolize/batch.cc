@@ -78,8 +78,8 @@ std::span<Batch::Question> Batch::answer_from(Source source, std::span<Question>
   parallel_for(tasks.size(), threads_, [&](std::size_t task, unsigned worker) {
     Resolver resolver(*module_, options_, storage(worker));
     for (Question& question : tasks[task]) {
-      if (const Match match =
-              find_match(table, question.unit, question.address, debug.warnings())) {
+      if (const Match match = find_match(table, question.unit, question.address, debug.warnings(),
+                                         options_.lines)) {
         locations_[question.position] = resolver.describe(question.address, match);
       } else {
         question.unit = no_unit;

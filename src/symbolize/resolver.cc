@@ -27,13 +27,14 @@ LineIndex::Sequence choose_sequence(std::span<const LineIndex::Sequence> sequenc
   });
 }
 
-Match match_in(const dwarf::Unit& unit, std::uint64_t address) {
+Match match_in(const dwarf::Unit& unit, std::uint64_t address, bool with_row) {
   Warnings& warnings = unit.context().warnings();
   Match match{.unit = &unit};
   warnings.guard([&] {
     match.unit = &unit.full();
     match.function = match.unit->function_index().find(address);
   });
+  if (!with_row && match.function != nullptr) return match;
   warnings.guard([&] {
     const LineIndex& lines = unit.line_index();
     absl::InlinedVector<LineIndex::Sequence, 2> sequences;
@@ -63,11 +64,11 @@ std::string_view linkage_from_symbols(const module::Symbols::Matches& symbols,
 }  // namespace
 
 Match find_match(const dwarf::UnitMap::Table& table, std::uint32_t first, std::uint64_t address,
-                 Warnings& warnings) {
+                 Warnings& warnings, bool lines) {
   Match best;
   const auto has_function = [&](std::uint32_t number) {
     warnings.guard([&] {
-      const Match match = match_in(table.unit(number), address);
+      const Match match = match_in(table.unit(number), address, lines);
       if (match.function != nullptr || !best) best = match;
     });
     return best.function != nullptr;
@@ -79,12 +80,15 @@ Match find_match(const dwarf::UnitMap::Table& table, std::uint32_t first, std::u
   return best;
 }
 
-Match find_match(const module::Module& module, std::uint64_t address) {
+Match find_match(const module::Module& module, std::uint64_t address, bool lines) {
   const module::DebugData* debug = module.debug();
   if (debug == nullptr || !debug->code().holds(address)) return {};
+  // No unit describes the linker's stubs, and finding that out would open them all.
+  if (module.symbols().is_among_stubs(address)) return {};
   for (const dwarf::UnitMap::Source source : dwarf::UnitMap::sources) {
     const dwarf::UnitMap::Table& table = debug->unit_map().table(source);
-    const Match match = find_match(table, table.first_at(address), address, module.warnings());
+    const Match match =
+        find_match(table, table.first_at(address), address, module.warnings(), lines);
     if (match) return match;
   }
   return {};
@@ -95,7 +99,7 @@ SymbolMatch to_match(const module::Module& module, const module::Symbol& symbol,
 }
 
 void Resolver::add_declaration(const dwarf::Entry& entry, Frame& frame) const {
-  if (!options_.declarations) return;
+  if (!options_.declarations || !options_.lines) return;
   if (const std::optional<SourceLine> declared = dwarf::declaration_line(entry)) {
     frame.declaration_file = declared->file;
     frame.declaration_line = declared->line;
@@ -152,13 +156,16 @@ const Resolver::KnownFunction& Resolver::describe_function(const Match& match) {
 Frame Resolver::describe_call(const dwarf::Entry& call) const {
   Frame frame;
   module_->warnings().guard([&] {
+    if (!options_.lines) return;
     const auto [file, line, column, discriminator] =
         call.values<At::call_file, At::call_line, At::call_column, At::GNU_discriminator>();
     frame.line = static_cast<std::uint32_t>(line.number);
     frame.column = static_cast<std::uint32_t>(column.number);
     frame.discriminator = static_cast<std::uint32_t>(discriminator.number);
-    // Damage to the line table or to the origin must not cost what the other says.
-    module_->warnings().guard([&] { frame.file = dwarf::source_path(call.unit(), file); });
+    frame.file = dwarf::source_path(call.unit(), file);
+  });
+  // Damage to the line table or to the origin must not cost what the other says.
+  module_->warnings().guard([&] {
     frame.function = module_->names().of_entry(call, options_.names);
     add_declaration(call, frame);
   });
@@ -218,7 +225,7 @@ Location Resolver::describe(std::uint64_t address, const Match& match) {
 
   // A frame's place is where it calls the one before it. Only the innermost's is in the line table.
   Frame place;
-  if (match.row) {
+  if (match.row && options_.lines) {
     module_->warnings().guard(
         [&] { place.file = match.unit->line_program()->path(match.row->file); });
     place.line = match.row->line;

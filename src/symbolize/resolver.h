@@ -23,10 +23,11 @@ struct Match {
   explicit operator bool() const { return function != nullptr || row; }
 };
 
-// Tries each unit that the table lists at the address. `first` is the table's `first_at`.
+// Tries each unit that the table lists at the address. `first` is the table's `first_at`. Without
+// `lines`, the row is looked up only where no function is found.
 Match find_match(const dwarf::UnitMap::Table& table, std::uint32_t first, std::uint64_t address,
-                 Warnings& warnings);
-Match find_match(const module::Module& module, std::uint64_t address);
+                 Warnings& warnings, bool lines);
+Match find_match(const module::Module& module, std::uint64_t address, bool lines = true);
 
 SymbolMatch to_match(const module::Module& module, const module::Symbol& symbol, NameStyle style);
 

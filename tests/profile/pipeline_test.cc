@@ -87,7 +87,7 @@ std::vector<std::int32_t> before_failure(ListedSource& source, const Pipeline::S
   const auto collect = [&](std::span<const SampledStack> stacks, unsigned) {
     for (const Stack& stack : stacks) tids.push_back(stack.tid);
   };
-  EXPECT_THROW(pipeline.run(first, collect), Error);
+  EXPECT_THROW(pipeline.run({}, first, collect), Error);
   return tids;
 }
 
@@ -195,7 +195,7 @@ TEST(Summary, NamesALargerStackDumpWhileThereIsOne) {
       tally.add(stack);
     }
     const capture::SourceInfo source{.events = {{.name = "cycles", .stack_size = stack_size}}};
-    return summarize(tally, source, PlaceTable({})).notes.at(1);
+    return summarize(tally, source, PlaceTable({}, {})).notes.at(1);
   };
   EXPECT_THAT(advice(8192), HasSubstr("--call-graph dwarf,32768"));
   EXPECT_THAT(advice(32768), HasSubstr("--call-graph dwarf,65528"));
