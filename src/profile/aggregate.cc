@@ -8,10 +8,17 @@
 #include <limits>
 #include <set>
 
+#include "base/radix_sort.h"
+
 namespace dverg::profile {
 namespace {
 
 using Entry = Aggregate::Entry;
+
+auto identity(const Entry& entry) {
+  return std::tuple(entry.pid, entry.tid, entry.event, entry.end, entry.is_guessed, entry.thread,
+                    absl::MakeConstSpan(entry.places));
+}
 
 // What one worker has seen.
 class alignas(64) Part {
@@ -20,23 +27,26 @@ class alignas(64) Part {
     ids_.resize(stack.places.size());
     std::ranges::transform(stack.places, ids_.begin(),
                            [](const CodePlace* place) { return as_place(place).id; });
-    Slot slot{.entry = {ids_, stack.thread, stack.pid, stack.tid, stack.sample->event, stack.end,
-                        stack.is_guessed, 1, stack.weight, stack.ordinal}};
-    slot.hash = absl::Hash<Slot::Identity>{}(slot.identity());
-    if (Entry* added = add(slot)) added->places = storage.copy(ids_);
+    Entry entry{ids_,      stack.thread,     stack.pid, stack.tid,    stack.sample->event,
+                stack.end, stack.is_guessed, 1,         stack.weight, stack.ordinal};
+    if (const Slot* added = add({&entry, absl::HashOf(identity(entry))})) {
+      entry.places = storage.copy(ids_);
+      added->entry = storage.make(entry);
+    }
     if (stack.time) add_times(*stack.time, *stack.time);
   }
 
   void merge(const Part& other) {
+    slots_.reserve(slots_.size() + other.slots_.size());
     for (const Slot& slot : other.slots_) add(slot);
     add_times(other.first_time_, other.last_time_);
   }
 
-  std::vector<Entry> entries() const {
-    std::vector<Entry> all;
+  std::vector<const Entry*> entries() const {
+    std::vector<const Entry*> all;
     all.reserve(slots_.size());
     for (const Slot& slot : slots_) all.push_back(slot.entry);
-    std::ranges::sort(all, {}, &Entry::first_ordinal);
+    radix_sort(std::span(all), [](const Entry* entry) { return entry->first_ordinal; });
     return all;
   }
 
@@ -44,32 +54,25 @@ class alignas(64) Part {
 
  private:
   struct Slot {
-    using Identity = std::tuple<std::int32_t, std::int32_t, std::uint32_t, StackEnd, bool,
-                                std::string_view, absl::Span<const std::uint32_t>>;
-
-    Identity identity() const {
-      return {entry.pid,        entry.tid,    entry.event, entry.end,
-              entry.is_guessed, entry.thread, entry.places};
-    }
     bool operator==(const Slot& other) const {
-      return hash == other.hash && identity() == other.identity();
+      return hash == other.hash && identity(*entry) == identity(*other.entry);
     }
 
-    mutable Entry entry;  // its identity stays as it is
+    mutable Entry* entry = nullptr;  // only an equal one replaces it
     std::size_t hash = 0;
   };
   struct StoredHash {
     std::size_t operator()(const Slot& slot) const { return slot.hash; }
   };
 
-  // The entry, if it is new.
-  Entry* add(const Slot& slot) {
+  // The slot that is kept, if it is new.
+  const Slot* add(const Slot& slot) {
     const auto [kept, is_new] = slots_.insert(slot);
-    Entry& entry = kept->entry;
-    if (is_new) return &entry;
-    entry.samples += slot.entry.samples;
-    entry.weight += slot.entry.weight;
-    entry.first_ordinal = std::min(entry.first_ordinal, slot.entry.first_ordinal);
+    if (is_new) return &*kept;
+    Entry& entry = *kept->entry;
+    entry.samples += slot.entry->samples;
+    entry.weight += slot.entry->weight;
+    entry.first_ordinal = std::min(entry.first_ordinal, slot.entry->first_ordinal);
     return nullptr;
   }
 
@@ -97,7 +100,7 @@ Aggregate::Aggregate(Pipeline& pipeline, bool lines) : pipeline_(&pipeline) {
   entries_ = parts.front().entries();
   duration_ = parts.front().duration();
   std::set<std::uint32_t> events;
-  for (const Entry& entry : entries_) events.insert(entry.event);
+  for (const Entry* entry : entries_) events.insert(entry->event);
   events_.assign(events.begin(), events.end());
 }
 

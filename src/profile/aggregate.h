@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <ranges>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -33,7 +34,9 @@ class Aggregate {
   explicit Aggregate(Pipeline& pipeline, bool lines = true);
 
   // In the order of their first samples.
-  std::span<const Entry> entries() const { return entries_; }
+  auto entries() const {
+    return entries_ | std::views::transform([](const Entry* entry) -> auto& { return *entry; });
+  }
   const PlaceTable& places() const { return pipeline_->places(); }
   const capture::SourceInfo& source() const { return pipeline_->source(); }
   // The indexes of those that have samples, rising. A source without events has only event 0.
@@ -44,7 +47,7 @@ class Aggregate {
  private:
   const Pipeline* pipeline_;
   Arena storage_;
-  std::vector<Entry> entries_;
+  std::vector<const Entry*> entries_;
   std::vector<std::uint32_t> events_;
   std::uint64_t duration_ = 0;
 };

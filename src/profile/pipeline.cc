@@ -68,7 +68,6 @@ class Pipeline::Run {
       if (pipeline_->filter_.passes(sample)) {
         std::string_view event;
         if (sample.event < events_->size()) event = (*events_)[sample.event].name;
-        if (&sample != &samples.samples.back()) StackBatch::prefetch((&sample)[1]);
         batch.add(sample, ordinal, event);
       } else {
         rejected.add(sample);

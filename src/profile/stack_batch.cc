@@ -4,16 +4,6 @@
 
 namespace dverg::profile {
 
-void StackBatch::prefetch(const capture::Sample& sample) {
-  constexpr std::size_t cache_line = 64;
-  constexpr std::size_t most = 2048;
-  if (!sample.user_state) return;
-  const Bytes stack = sample.user_state->stack;
-  for (std::size_t at = 0; at < std::min(stack.size(), most); at += cache_line) {
-    __builtin_prefetch(&stack[at]);
-  }
-}
-
 void StackBatch::clear() {
   stacks_.clear();
   ends_.clear();

@@ -22,9 +22,6 @@ class StackBatch {
  public:
   explicit StackBatch(PlaceTable& places) : cache_(places) {}
 
-  // A walk mostly waits for memory, as each read of the stack tells where the next one is.
-  static void prefetch(const capture::Sample& sample);
-
   void clear();
   // The stack borrows the sample.
   void add(const capture::Sample& sample, std::uint64_t ordinal, std::string_view event);

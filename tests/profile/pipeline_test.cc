@@ -140,6 +140,21 @@ TEST(Pipeline, DoesNotTakeALoneInstructionForAStack) {
   EXPECT_THAT(written(source, write_json_lines), HasSubstr(R"("end":"not_recorded")"));
 }
 
+TEST(Pipeline, MarksAGuessWhereReadersOfTheTextIgnoreIt) {
+  constexpr std::uint64_t top = 0x7000'0000;
+  const std::array<std::uint64_t, 4> words{0, 0, 0, cook + 5};  // ends in a frame record
+  ThreadState state{Registers(Architecture::x86_64), top,
+                    {reinterpret_cast<const std::uint8_t*>(words.data()), sizeof words}};
+  for (const auto& [name, value] : {std::pair("rip", boil + 9), {"rsp", top}, {"rbp", top + 16}}) {
+    state.registers.set(*register_number(Architecture::x86_64, name), value);
+  }
+  ListedSource source;
+  source.add(1, {}).user_state = state;
+  EXPECT_THAT(written(source, write_perf_script),
+              HasSubstr(" boil+0x9 (jit)\n"
+                        "\t            1104 cook+0x4 (jit) [guessed from frame pointer]\n"));
+}
+
 TEST(Aggregate, KeepsEventsAndThreadsApart) {
   ListedSource source;
   for (int round = 0; round < 100; ++round) {
