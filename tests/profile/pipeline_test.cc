@@ -143,7 +143,8 @@ TEST(Pipeline, DoesNotTakeALoneInstructionForAStack) {
 TEST(Pipeline, MarksAGuessWhereReadersOfTheTextIgnoreIt) {
   constexpr std::uint64_t top = 0x7000'0000;
   const std::array<std::uint64_t, 4> words{0, 0, 0, cook + 5};  // ends in a frame record
-  ThreadState state{Registers(Architecture::x86_64), top,
+  ThreadState state{Registers(Architecture::x86_64),
+                    top,
                     {reinterpret_cast<const std::uint8_t*>(words.data()), sizeof words}};
   for (const auto& [name, value] : {std::pair("rip", boil + 9), {"rsp", top}, {"rbp", top + 16}}) {
     state.registers.set(*register_number(Architecture::x86_64, name), value);
