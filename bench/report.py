@@ -14,7 +14,8 @@ def row(result: Result) -> str:
     comparison = ["", "", ""]
     if result.peers:
         peer = result.quickest_peer
-        comparison = [f"{peer} {_cost(result.peers[peer])}", f"{result.speedup:.{1 if result.speedup >= 1 else 2}f}x",
+        decimals = 1 if result.speedup >= 1 else 2
+        comparison = [f"{peer} {_cost(result.peers[peer])}", f"{result.speedup:.{decimals}f}x",
                       f"{result.memory_share:.0%}"]
     target = _target(result.row.target)
     verdict = "met" if result.met else "MISSED"

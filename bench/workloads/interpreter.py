@@ -10,7 +10,7 @@ import time
 def leaf(seed: int) -> int:
     words = {f"{seed * index:x}": [index, index * 0.5] for index in range(40)}
     text = " ".join(sorted(words, key=len)).upper()
-    return len(repr(words)) + len(text.split()) + pow(seed + 3, 50) % 7
+    return len(repr(words)) + len(text.split()) + int(pow(seed + 3, 50)) % 7
 
 
 def descend(depth: int, seed: int) -> int:

@@ -80,7 +80,7 @@ std::string Census::describe(const capture::SourceInfo& source) const {
   for (const auto& [pid, tid, name] : most_frequent_first(threads_)) {
     threads.push_back(format("'{}' {}/{}", name, pid, tid));
   }
-  std::string text = format("threads (name pid/tid): {}", listed(threads, 8));
+  std::string text = format("these threads (name pid/tid): {}", listed(threads, 8));
 
   std::vector<std::string> events;
   for (const std::uint32_t event : most_frequent_first(events_)) {

@@ -123,7 +123,7 @@ void Pipeline::run(Symbolizing symbolizing, const Stage& side_by_side, const Sta
   places_->finish();
   tally_.samples = run.samples();
   if (tally_.samples != 0 && tally_.stacks == 0) {
-    throw Error(ErrorCode::not_found, format("nothing passes the filter; there are {}",
+    throw Error(ErrorCode::not_found, format("nothing passes the filter. The input has {}",
                                              run.rejected().describe(source())));
   }
 }

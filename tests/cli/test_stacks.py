@@ -77,9 +77,8 @@ def imported(text):
     for sample in text.split("\n\n")[:-1]:
         header, *lines = sample.splitlines()
         thread = re.fullmatch(r"([^\s#{].*?) +\d+/\d+ +\[\d+\] +\d+\.\d+: +\d+ +\S+: ", header)[1]
-        frames = [re.fullmatch(r"\t *[0-9a-f]+ ([^(].*?)(?:\+0x[0-9a-f]+)? \((\S+)\)", line).groups()
-                  for line in lines]
-        samples.append((thread, frames))
+        frame = r"\t *[0-9a-f]+ ([^(].*?)(?:\+0x[0-9a-f]+)? \((\S+)\)"
+        samples.append((thread, [re.fullmatch(frame, line).groups() for line in lines]))
     return samples
 
 
@@ -248,8 +247,9 @@ def test_a_missing_file_is_named_and_found_by_sysroot(workshop, scales):
 
     build_id = elf.build_id(scales)
     copy = place(scales, workshop / "root/opt/elsewhere/scales")
-    assert ";main;weigh 200\n" in scene.stacks("-f", "folded", "--sysroot", workshop / "root").stdout
-    assert dverg("info", scene.write(), "--sysroot", workshop / "root").stdout.splitlines()[1:] == [
+    sysroot = "--sysroot", workshop / "root"
+    assert ";main;weigh 200\n" in scene.stacks("-f", "folded", *sysroot).stdout
+    assert dverg("info", scene.write(), *sysroot).stdout.splitlines()[1:] == [
         "kind:      recording", "modules:   1",
         f"  found    {build_id}  /opt/elsewhere/scales as {copy}"]
 

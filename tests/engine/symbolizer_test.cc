@@ -40,6 +40,7 @@ TEST(Inlines, AreFoundUnderBlocksAndTakeTheirCallersLines) {
   EXPECT_EQ(stack_at(module, 0x1030), "middle a.c:1 < outer a.c:10");
   EXPECT_EQ(stack_at(module, 0x1040), "outer a.c:1");
   EXPECT_EQ(stack_at(module, 0x102f, {.inlines = false}), "outer a.c:1");
+  EXPECT_EQ(stack_at(module, 0x102f, {.lines = false}), "inner < middle < outer");
   EXPECT_EQ(stack_at(module, 0x1040, {.return_addresses = true}), "middle a.c:1 < outer a.c:10");
 }
 
