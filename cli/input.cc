@@ -4,9 +4,11 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <chrono>
 #include <climits>
 #include <cstring>
 #include <memory>
+#include <thread>
 #include <utility>
 
 #include "base/descriptor.h"
@@ -25,6 +27,15 @@ bool input_arrives_within(int milliseconds) {
   return ::poll(&readable, 1, milliseconds) > 0;
 }
 
+// A client that asks one question at a time asks the next within microseconds. Waking an idle core
+// takes longer than the answer does, so the reader stays awake for a moment, and lets the client run.
+void stay_awake_for_input() {
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::microseconds(100);
+  while (!input_arrives_within(0) && std::chrono::steady_clock::now() < deadline) {
+    std::this_thread::yield();
+  }
+}
+
 class LineReader {
  public:
   // Blocks until a whole line is there. Returns false at the end of the input.
@@ -35,6 +46,7 @@ class LineReader {
       }
       std::memmove(buffer_.get(), unread_.data(), unread_.size());
       unread_ = {buffer_.get(), unread_.size()};
+      if (!at_start_) stay_awake_for_input();
       read_what_has_arrived();
     }
     if (std::exchange(at_start_, false)) skip_byte_order_mark();
