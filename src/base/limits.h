@@ -45,6 +45,13 @@ inline constexpr std::uint64_t waiting_copied_bytes = std::uint64_t{128} << 20;
 inline constexpr std::uint64_t waiting_mapped_bytes = std::uint64_t{4} << 30;
 inline constexpr std::size_t deferred_samples = 65'536;
 
+// Pointers, typedefs and the like in a row, or unnamed structs within each other.
+inline constexpr unsigned type_depth = 512;
+// The types that one spelled type may mention.
+inline constexpr std::size_t spelled_type = 4096;
+// Versions of one type that each further one is compared with.
+inline constexpr std::size_t type_versions = 4096;
+
 inline constexpr std::size_t warnings_per_module = 1000;
 
 }  // namespace dverg::limits

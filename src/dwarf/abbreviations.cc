@@ -49,6 +49,8 @@ void read_attributes(Cursor& data, Encoding encoding, Abbreviation& abbreviation
       data.fail(ErrorCode::limit, "an entry has too many attributes");
     }
     abbreviation.has_code |= name == At::low_pc || name == At::ranges;
+    abbreviation.is_declaration |= name == At::declaration;
+    abbreviation.has_signature |= name == At::signature;
     abbreviation.has_sibling |= name == At::sibling;
     abbreviation.ends_with_sibling = name == At::sibling && known.form == Form::ref4;
   }

@@ -21,6 +21,8 @@ struct Abbreviation {
   Tag tag{};
   bool has_children = false;
   bool has_code = false;  // low_pc or ranges
+  bool is_declaration = false;
+  bool has_signature = false;
   bool has_sibling = false;
   bool ends_with_sibling = false;  // as a ref4, which is where GCC puts it
 

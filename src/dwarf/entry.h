@@ -56,12 +56,13 @@ class Entry {
     unit_->region().fail(code, offset(), cause);
   }
 
- private:
-  friend class Walker;
-
+  // From its attributes to the end of the unit.
   Cursor attribute_cursor() const {
     return {unit_->region(), Bytes(attributes_, unit_->bytes().data() + unit_->bytes().size())};
   }
+
+ private:
+  friend class Walker;
 
   const Unit* unit_;
   const Abbreviation* abbreviation_;

@@ -17,6 +17,13 @@ constexpr bool is_cpp(Language language) {
          language == C_plus_plus_23 || language == ObjC_plus_plus || language == HIP;
 }
 
+constexpr bool is_fortran(Language language) {
+  using enum Language;
+  return language == Fortran77 || language == Fortran90 || language == Fortran95 ||
+         language == Fortran03 || language == Fortran08 || language == Fortran18 ||
+         language == Fortran23;
+}
+
 // Whether a name is written with its enclosing scopes, as in a::b.
 constexpr bool has_scoped_names(Language language) {
   return is_cpp(language) || language == Language::Rust;

@@ -13,13 +13,13 @@ namespace {
 //   1 2 4 8  unsigned, of that size     b h w  signed, of 1, 2 and 4 bytes
 //   u s      LEB128                     a r    an address, a reference
 //   B C      a block, with its length as LEB128 or in one byte
-struct Encoding {
+struct Syntax {
   Op op = Op::nop;
   const char* operands = nullptr;
 };
 
-constexpr std::array<Encoding, 256> encodings = [] {
-  std::array<Encoding, 256> table{};
+constexpr std::array<Syntax, 256> syntaxes = [] {
+  std::array<Syntax, 256> table;
   const auto define = [&](const char* operands, std::initializer_list<Op> ops) {
     for (const Op op : ops) table[static_cast<std::uint8_t>(op)] = {op, operands};
   };
@@ -91,13 +91,13 @@ Operation read_operation(Cursor& cursor, OperandSizes sizes) {
   if (code - reg0 < family_size) return {Op::regx, code - reg0};
   if (code - breg0 < family_size) return {Op::bregx, code - breg0, read_number(cursor, 's', sizes)};
 
-  const Encoding& encoding = encodings[code];
-  if (encoding.operands == nullptr) {
+  const Syntax& syntax = syntaxes[code];
+  if (syntax.operands == nullptr) {
     cursor.fail(ErrorCode::unsupported, format("unknown expression operation {:#x}", code));
   }
-  Operation operation{.op = encoding.op};
+  Operation operation{.op = syntax.op};
   std::uint64_t* next = &operation.first;
-  for (const char letter : std::string_view(encoding.operands)) {
+  for (const char letter : std::string_view(syntax.operands)) {
     if (letter == 'B' || letter == 'C') {
       operation.block = cursor.bytes(letter == 'B' ? cursor.uleb() : cursor.u8());
     } else {

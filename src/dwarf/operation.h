@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "base/cursor.h"
+#include "dwarf/form.h"
 
 namespace dverg::dwarf {
 
@@ -86,6 +87,11 @@ struct OperandSizes {
   std::uint8_t address = 8;
   std::uint8_t reference = 4;  // to an entry of another unit
 };
+
+inline OperandSizes operand_sizes(Encoding encoding) {
+  return {encoding.address_size,
+          encoding.version == 2 ? encoding.address_size : encoding.offset_size};
+}
 
 // Throws `Error` for an unknown operation, as its length is then unknown too.
 Operation read_operation(Cursor& cursor, OperandSizes sizes);

@@ -3,30 +3,28 @@
 #include <algorithm>
 
 #include "base/parallel.h"
+#include "dwarf/operation.h"
 
 namespace dverg::dwarf {
-namespace {
 
 std::optional<std::uint64_t> fixed_address(const Entry& variable) {
-  constexpr std::uint8_t op_addr = 0x03;
-  constexpr std::uint8_t op_addrx = 0xa1;
-  constexpr std::uint8_t op_gnu_addr_index = 0xfb;
   const Unit& unit = variable.unit();
   Cursor expression(unit.region(), variable.value(At::location).bytes());
   if (expression.at_end()) return std::nullopt;
-  const std::uint8_t operation = expression.u8();
-  std::uint64_t address = 0;
-  if (operation == op_addr) {
-    address = expression.number(unit.encoding().address_size);
-  } else if (operation == op_addrx || operation == op_gnu_addr_index) {
-    address = unit.indexed_address(expression.uleb());
-  } else {
-    return std::nullopt;
-  }
-  return expression.at_end() ? std::optional(address) : std::nullopt;
+  const Operation operation = read_operation(expression, operand_sizes(unit.encoding()));
+  if (!expression.at_end()) return std::nullopt;
+  if (operation.op == Op::addrx) return unit.indexed_address(operation.first);
+  return operation.op == Op::addr ? std::optional(operation.first) : std::nullopt;
 }
 
-}  // namespace
+bool is_thread_local(const Entry& variable) {
+  Cursor expression(variable.unit().region(), variable.value(At::location).bytes());
+  while (!expression.at_end()) {
+    const Operation next = read_operation(expression, operand_sizes(variable.unit().encoding()));
+    if (next.op == Op::form_tls_address) return true;
+  }
+  return false;
+}
 
 VariableIndex::VariableIndex(const File& file) {
   const auto slots = file.units();

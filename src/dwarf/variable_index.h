@@ -9,6 +9,10 @@
 
 namespace dverg::dwarf {
 
+// Empty unless the variable's location is just an address.
+std::optional<std::uint64_t> fixed_address(const Entry& variable);
+bool is_thread_local(const Entry& variable);
+
 // The variables of all units that have a fixed address.
 class VariableIndex {
  public:
