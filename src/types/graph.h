@@ -7,6 +7,7 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <string>
 #include <type_traits>
 #include <vector>
 
@@ -135,6 +136,8 @@ struct Graph {
   // A child's own ids have `child_bit`, and the others are its parent's. Only CTF has children.
   bool is_child = false;
   std::shared_ptr<const Graph> parent{};
+  std::string parent_name{};
+  std::string unit_name{};
 
   TypeId id_at(std::size_t index) const {
     return static_cast<TypeId>(index) | (is_child && index != 0 ? child_bit : 0);

@@ -1,0 +1,55 @@
+// The types of a program, without duplicates, from whichever format it has them in.
+//
+// Ownership: `Types` is a cheap, shared handle. Views that it returns stay valid while any copy
+// lives. Threads: it never changes, and may be used from any thread.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "dverg/module.h"
+#include "dverg/type_kind.h"
+
+namespace dverg {
+
+namespace engine {
+struct TypeSource;
+}
+
+enum class TypeFormat : std::uint8_t { dwarf, ctf };
+
+struct TypeOptions {
+  // By default DWARF, as it says most, or else whatever the file has.
+  std::optional<TypeFormat> format{};
+  // Names or globs, such as "task_struct", "struct sock" and "std::vector<*>". If there are any,
+  // only the types that they match, with all that those hold by value, need be read, which is much
+  // quicker.
+  std::vector<std::string> only{};
+  // Also read the types of functions and variables.
+  bool symbols = true;
+};
+
+class Types {
+ public:
+  // Both throw `Error` if the file is unusable or has no types.
+  static Types open(const std::string& path, const TypeOptions& options = {},
+                    const ModuleOptions& module_options = {});
+  static Types of(const Module& module, const TypeOptions& options = {});
+
+  const std::string& path() const;
+  TypeFormat format() const;
+  // Damage that did not stop the reading, since the last call.
+  std::vector<Error> take_warnings() const;
+
+  // For the library's own use.
+  explicit Types(std::shared_ptr<const engine::TypeSource> state) : state_(std::move(state)) {}
+  const engine::TypeSource& state() const { return *state_; }
+
+ private:
+  std::shared_ptr<const engine::TypeSource> state_;
+};
+
+}  // namespace dverg

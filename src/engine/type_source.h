@@ -1,0 +1,24 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "dverg/types.h"
+#include "types/graph.h"
+#include "types/sketches.h"
+
+namespace dverg::engine {
+
+struct TypeSource {
+  std::string path;
+  TypeFormat format = TypeFormat::dwarf;
+  std::optional<Module> module{};  // empty for a raw dictionary
+  // Plain, whatever the format: no parent, no duplicates, no slices.
+  types::Graph graph{};
+  // By type id, and by index of symbol. Empty unless the format is DWARF.
+  std::vector<types::Origin> type_origins{};
+  std::vector<types::Origin> symbol_origins{};
+};
+
+}  // namespace dverg::engine

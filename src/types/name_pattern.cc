@@ -1,0 +1,74 @@
+#include "types/name_pattern.h"
+
+#include <fnmatch.h>
+
+#include <algorithm>
+#include <cctype>
+
+namespace dverg::types {
+namespace {
+
+bool is_word(char character) {
+  return std::isalnum(static_cast<unsigned char>(character)) != 0 || character == '_';
+}
+
+std::string without_loose_spaces(std::string_view text) {
+  std::string result;
+  bool after_space = false;
+  for (const char character : text) {
+    const bool is_space = std::isspace(static_cast<unsigned char>(character)) != 0;
+    if (after_space && is_word(character) && !result.empty() && is_word(result.back()))
+      result += ' ';
+    if (!is_space) result += character;
+    after_space = is_space;
+  }
+  return result;
+}
+
+}  // namespace
+
+NamePattern::NamePattern(std::string_view text) {
+  constexpr std::pair<std::string_view, Kind> keywords[] = {{"struct ", Kind::struct_},
+                                                            {"class ", Kind::struct_},
+                                                            {"union ", Kind::union_},
+                                                            {"enum ", Kind::enum_}};
+  text.remove_prefix(std::min(text.find_first_not_of(" \t"), text.size()));
+  for (const auto& [keyword, kind] : keywords) {
+    if (!text.starts_with(keyword)) continue;
+    text.remove_prefix(keyword.size());
+    kind_ = kind_.value_or(kind);
+  }
+  // Brackets are parts of names here, as in "[u8; 4]".
+  for (const char character : without_loose_spaces(text)) {
+    if (character == '[' || character == '\\') glob_ += '\\';
+    glob_ += character;
+  }
+}
+
+bool NamePattern::matches(std::string_view name) const {
+  // Nearly every name lacks the first word.
+  const auto word = std::ranges::find_if(glob_, is_word);
+  const std::string_view first_word(word, std::find_if_not(word, glob_.end(), is_word));
+  if (name.empty() || name.find(first_word) == std::string_view::npos) return false;
+
+  const std::string plain = without_loose_spaces(name);
+  int depth = 0;
+  for (std::size_t i = 0; i < plain.size(); ++i) {
+    const bool starts_part = i == 0 || (depth == 0 && i >= 2 && plain.compare(i - 2, 2, "::") == 0);
+    if (starts_part && fnmatch(glob_.c_str(), &plain[i], 0) == 0) return true;
+    if (plain[i] == '<' || plain[i] == '(') ++depth;
+    if (plain[i] == '>' || plain[i] == ')') --depth;
+  }
+  return false;
+}
+
+bool NamePattern::matches(const Node& node) const {
+  const Kind kind = node.kind == Kind::forward ? node.declares : node.kind;
+  return kind_.value_or(kind) == kind && matches(node.name.view());
+}
+
+bool NamePattern::is_exactly(std::string_view name) const {
+  return NamePattern(name).glob_ == glob_;
+}
+
+}  // namespace dverg::types

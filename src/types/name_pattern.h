@@ -1,0 +1,30 @@
+// A type's name as a user gives it.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "types/graph.h"
+
+namespace dverg::types {
+
+class NamePattern {
+ public:
+  // A name or a glob with `*` and `?`, which "struct", "class", "union" or "enum" may precede.
+  explicit NamePattern(std::string_view text);
+
+  // Spaces count only between two letters or digits, as compilers and people place the others
+  // differently. The name's leading scopes may be left out: "vector<*>" matches "std::vector<int>".
+  bool matches(std::string_view name) const;
+  // Also of the kind that the keyword names, if there is one.
+  bool matches(const Node& node) const;
+  // With its scopes, and with no wildcard standing for anything but itself.
+  bool is_exactly(std::string_view name) const;
+
+ private:
+  std::string glob_;
+  std::optional<Kind> kind_;
+};
+
+}  // namespace dverg::types
