@@ -28,7 +28,8 @@ bool input_arrives_within(int milliseconds) {
 }
 
 // A client that asks one question at a time asks the next within microseconds. Waking an idle core
-// takes longer than the answer does, so the reader stays awake for a moment, and lets the client run.
+// takes longer than the answer does, so the reader stays awake for a moment, and lets the client
+// run.
 void stay_awake_for_input() {
   const auto deadline = std::chrono::steady_clock::now() + std::chrono::microseconds(100);
   while (!input_arrives_within(0) && std::chrono::steady_clock::now() < deadline) {
