@@ -16,9 +16,10 @@ dverg_layer(module dverg_dwarf dverg::debuginfod dverg::iberty ${CMAKE_DL_LIBS})
 dverg_layer(symbolize dverg_module)
 dverg_layer(unwind dverg_module)
 dverg_layer(types dverg_module)
+dverg_layer(ctf dverg_types)
 dverg_layer(capture dverg_module)
 dverg_layer(profile dverg_capture dverg_symbolize dverg_unwind dverg::protozero)
-dverg_layer(engine dverg_types dverg_profile)
+dverg_layer(engine dverg_ctf dverg_profile)
 set_source_files_properties(engine/version.cc PROPERTIES
   COMPILE_DEFINITIONS DVERG_VERSION="${PROJECT_VERSION}")
 

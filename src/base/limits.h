@@ -51,6 +51,9 @@ inline constexpr unsigned type_depth = 512;
 inline constexpr std::size_t spelled_type = 4096;
 // Versions of one type that each further one is compared with.
 inline constexpr std::size_t type_versions = 4096;
+// How many times its own size the distinct names of a dictionary may take.
+inline constexpr std::uint64_t string_table_overlap = 16;
+inline constexpr std::uint64_t inflated_dictionaries = std::uint64_t{4} << 30;
 
 inline constexpr std::size_t warnings_per_module = 1000;
 

@@ -9,7 +9,8 @@
 // trip. What differs afterwards:
 // - Symbols come back as variables, then data, then functions, each sorted by name.
 // - `void_` is stored as an integer "void" of no bits, and such an integer is read as `void_`.
-// - Enums are signed and have no `target`; parameters have no names; arrays are not `is_unbounded`.
+// - Enums are signed and have no `target`, and arrays are not `is_unbounded`.
+// - Function types and their parameters have no names.
 // - A slice's `size` is its width, rounded up to a power of two in bytes.
 // - A variadic function ends in id 0, so a last parameter that is `no_type` needs `lower`.
 #pragma once

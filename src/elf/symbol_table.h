@@ -13,6 +13,7 @@ struct Symbol {
   const Section* section = nullptr;  // null if undefined, absolute or common
   std::uint8_t type = 0;
   std::uint8_t binding = 0;
+  bool is_defined = false;
 };
 
 // A view of .symtab or .dynsym.
@@ -42,6 +43,7 @@ class SymbolTable {
                   .binding = static_cast<std::uint8_t>(ELF64_ST_BIND(stored.st_info))};
     if (field(stored.st_name) < names_.size()) symbol.name = &names_[field(stored.st_name)];
     std::uint32_t section = field(stored.st_shndx);
+    symbol.is_defined = section != SHN_UNDEF;
     if (section == SHN_XINDEX && index < wide_indexes_.size() / 4) {
       section = load<std::uint32_t>(&wide_indexes_[index * 4], file_->order());
     } else if (section >= SHN_LORESERVE) {
