@@ -54,6 +54,9 @@ inline constexpr std::size_t type_versions = 4096;
 // How many times its own size the distinct names of a dictionary may take.
 inline constexpr std::uint64_t string_table_overlap = 16;
 inline constexpr std::uint64_t inflated_dictionaries = std::uint64_t{4} << 30;
+// In a C header. clang accepts 256 levels of brackets, and C++ names can run to megabytes.
+inline constexpr unsigned c_declaration_depth = 48;
+inline constexpr std::size_t c_made_identifier = 160;
 
 inline constexpr std::size_t warnings_per_module = 1000;
 

@@ -10,11 +10,6 @@
 
 namespace dverg::types {
 
-struct CHeaderOptions {
-  // The include guard; it is made an identifier. BPF programs expect this one of a kernel.
-  std::string guard = "__VMLINUX_H__";
-};
-
 struct CHeader {
   struct Lowered {
     std::string_view what;  // static text: "references became pointers"
@@ -26,7 +21,8 @@ struct CHeader {
   std::vector<Lowered> lowered;
 };
 
-// The graph is plain: no parent and no slices. Any such graph gives a header that compiles.
-CHeader write_c_header(const Graph& graph, const CHeaderOptions& options = {});
+// The graph is plain: no parent and no slices. Any such graph gives a header that compiles. A
+// kernel's has the include guard that BPF programs expect.
+CHeader write_c_header(const Graph& graph);
 
 }  // namespace dverg::types
