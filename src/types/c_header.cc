@@ -183,7 +183,7 @@ class Printer {
       if (!field.name.empty()) {
         const std::string identifier = scope.take(field.name);
         const bool is_made_up =
-            field.name == "__base" || field.name == "__padding" || field.name == "__anon";
+            field.name == "__padding" || field.name == "__anon";
         if (identifier != field.name && !is_made_up) model_.count(c::Loss::renamed);
         text_.add(identifier);
       }

@@ -5,6 +5,7 @@
 #include <bit>
 #include <span>
 
+#include "base/format.h"
 #include "types/c_model.h"
 
 namespace dverg::types::c {
@@ -84,11 +85,12 @@ class RecordLayout {
       return std::nullopt;
     }
     if (member.role == Role::base) {
+      const unsigned index = bases_++;
       model_.count(core.is_empty ? Loss::empty_base : Loss::base);
       if (core.is_empty) return std::nullopt;
-      field.name = "__base";
+      field.name = graph_.names->intern(format("__base{}", index)).view();
     }
-    if (member.role == Role::discriminant && field.name.empty()) field.name = "__tag";
+    if (member.role == Role::discriminant && field.name.empty()) field.name = "__discriminant";
     if (member.role == Role::variant || member.role == Role::default_variant)
       model_.count(Loss::variant);
     if (member.bit_size != 0 && field.name.empty()) return std::nullopt;  // it is padding
@@ -272,6 +274,7 @@ class RecordLayout {
   const Graph& graph_;
   TypeId id_;
   std::uint64_t wanted_ = 0;
+  unsigned bases_ = 0;
   bool has_hidden_data_ = false;
 };
 
