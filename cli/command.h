@@ -11,6 +11,7 @@ class Invocation;
 enum class ExitCode : int {
   success = 0,
   not_found = 1,  // the function, type or variable asked for does not exist
+  different = 1,  // the compared files differ
   failure = 2,    // bad usage or unusable input
 };
 
@@ -32,6 +33,7 @@ struct Command {
 
 extern const Command symbolize_command;
 extern const Command stacks_command;
+extern const Command layout_command;
 extern const Command info_command;
 extern const Command dump_command;
 extern const Command addr2line_command;
@@ -39,7 +41,7 @@ extern const Command llvm_symbolizer_command;
 
 // In the order in which the help lists them.
 inline constexpr std::array commands = {
-    &symbolize_command, &stacks_command,    &info_command,
+    &symbolize_command, &stacks_command,    &layout_command,          &info_command,
     &dump_command,      &addr2line_command, &llvm_symbolizer_command,
 };
 

@@ -57,6 +57,11 @@ inline constexpr std::uint64_t inflated_dictionaries = std::uint64_t{4} << 30;
 // In a C header. clang accepts 256 levels of brackets, and C++ names can run to megabytes.
 inline constexpr unsigned c_declaration_depth = 48;
 inline constexpr std::size_t c_made_identifier = 160;
+// Layouts count in bits, and add offsets.
+inline constexpr std::uint64_t laid_out_size = std::uint64_t{1} << 58;
+// With those of nested structs, which can double at each level.
+inline constexpr std::size_t laid_out_members = std::size_t{1} << 20;
+inline constexpr std::size_t reordered_members = 8192;
 
 inline constexpr std::size_t warnings_per_module = 1000;
 

@@ -9,6 +9,10 @@
 
 namespace dverg::types {
 
+// One text for the ways in which compilers write a name: "Box<long unsigned int, char const*, 3>"
+// and "Box<unsigned long, const char *, 3UL>" give the same. A leading "struct" is dropped.
+std::string plain_name(std::string_view name);
+
 class NamePattern {
  public:
   // A name or a glob with `*` and `?`, which "struct", "class", "union" or "enum" may precede.
@@ -21,6 +25,8 @@ class NamePattern {
   bool matches(const Node& node) const;
   // With its scopes, and with no wildcard standing for anything but itself.
   bool is_exactly(std::string_view name) const;
+  // Without the keyword.
+  std::string_view text() const { return glob_; }
 
  private:
   std::string glob_;

@@ -1,0 +1,91 @@
+#include "dverg/layout.h"
+
+#include "base/format.h"
+#include "engine/type_source.h"
+#include "types/layout.h"
+#include "types/layout_diff.h"
+#include "types/layout_order.h"
+#include "types/layout_search.h"
+
+namespace dverg {
+namespace {
+
+template <typename Enum>
+std::string_view word_for(Enum value, std::initializer_list<std::string_view> words) {
+  return words.begin()[static_cast<std::size_t>(value)];
+}
+
+}  // namespace
+
+std::string_view name(MemberRole role) {
+  return word_for(role, {"field", "base", "virtual_base", "discriminant", "variant"});
+}
+std::string_view name(AlignmentBasis basis) {
+  return word_for(basis, {"stated", "natural", "guessed"});
+}
+std::string_view name(Difference::Subject subject) {
+  return word_for(subject, {"size", "alignment", "type", "member", "contents", "enumerator"});
+}
+std::string_view name(TypeChange::Kind kind) {
+  return word_for(kind, {"changed", "added", "removed"});
+}
+
+struct Layouts::State {
+  explicit State(Types source)
+      : types(std::move(source)),
+        spaces(types.state().graph),
+        declarations(types.state().graph, types.state().type_origins) {}
+
+  void check(TypeId id) const {
+    if (!spaces.graph().has(id))
+      throw Error(ErrorCode::invalid_argument, format("no type has the id {}", id));
+  }
+  void locate(Layout& layout, TypeId id) const {
+    const SourceLine line = declarations.line(id);
+    layout.file = line.file;
+    layout.line = line.line;
+  }
+  types::Build build() { return {&spaces, &declarations}; }
+
+  Types types;
+  types::Spaces spaces;
+  types::Declarations declarations;
+};
+
+Layouts::Layouts(const Types& types) : state_(std::make_unique<State>(types)) {}
+Layouts::Layouts(Layouts&&) noexcept = default;
+Layouts& Layouts::operator=(Layouts&&) noexcept = default;
+Layouts::~Layouts() = default;
+
+std::vector<TypeId> Layouts::find(std::string_view pattern) const {
+  return types::find_types(state_->spaces.graph(), pattern);
+}
+
+std::vector<std::string> Layouts::near_names(std::string_view pattern) const {
+  return types::near_type_names(state_->spaces.graph(), pattern);
+}
+
+Layout Layouts::layout(TypeId id, bool expand) {
+  state_->check(id);
+  Layout result = types::describe_layout(state_->spaces, id, expand);
+  state_->locate(result, id);
+  return result;
+}
+
+Reordering Layouts::reorder(TypeId id) {
+  state_->check(id);
+  Reordering result = types::suggest_order(state_->spaces, id);
+  if (result.smaller) state_->locate(*result.smaller, id);
+  return result;
+}
+
+std::vector<Waste> Layouts::waste(bool with_system_types) {
+  return types::find_waste(state_->spaces, state_->declarations, with_system_types);
+}
+
+std::vector<TypeChange> Layouts::changes_to(Layouts& after, std::span<const std::string> patterns,
+                                            bool with_system_types) {
+  return types::diff_layouts(state_->build(), after.state_->build(), patterns, with_system_types);
+}
+
+}  // namespace dverg

@@ -1,0 +1,208 @@
+#include "types/layout_space.h"
+
+#include <algorithm>
+
+#include "base/limits.h"
+
+namespace dverg::types {
+namespace {
+
+std::optional<std::uint64_t> in_bits(std::optional<std::uint64_t> bytes) {
+  return bytes && *bytes < limits::laid_out_size ? std::optional(8 * *bytes) : std::nullopt;
+}
+
+// Sorted, with no two touching and none empty.
+std::vector<BitRange> merged(std::vector<BitRange> ranges) {
+  std::ranges::sort(ranges, {}, &BitRange::bit_offset);
+  std::vector<BitRange> result;
+  for (const BitRange& range : ranges) {
+    if (range.bit_size == 0) continue;
+    if (result.empty() || result.back().end() < range.bit_offset) result.push_back(range);
+    BitRange& last = result.back();
+    last.bit_size = std::max(last.end(), range.end()) - last.bit_offset;
+  }
+  return result;
+}
+
+bool overlaps(const std::vector<BitRange>& sorted, std::uint64_t begin, std::uint64_t end) {
+  const auto next = std::ranges::upper_bound(sorted, begin, {}, &BitRange::end);
+  return begin < end && next != sorted.end() && next->bit_offset < end;
+}
+
+// Whether an incomplete member may reach into the gap: nothing else starts between them.
+bool may_reach(const std::vector<std::uint64_t>& incomplete,
+               const std::vector<std::uint64_t>& starts, const BitRange& gap) {
+  const auto after = std::ranges::lower_bound(incomplete, gap.end());
+  if (after == incomplete.begin()) return false;
+  const auto next = std::ranges::lower_bound(starts, after[-1]);
+  return next == starts.end() || *next >= gap.end();
+}
+
+}  // namespace
+
+std::optional<std::uint64_t> bits_of(const Graph& graph, const Member& member) {
+  return member.bit_size != 0 ? member.bit_size : in_bits(size_of(graph, member.type));
+}
+
+TypeId element_of(const Graph& graph, TypeId id) {
+  for (unsigned depth = 0; depth < limits::type_depth; ++depth) {
+    if (!is_alias(graph[id].kind) && graph[id].kind != Kind::array) return id;
+    id = graph[id].target;
+  }
+  return no_type;
+}
+
+std::uint64_t Space::hole_bits() const {
+  std::uint64_t sum = 0;
+  for (const BitRange& hole : holes) sum += hole.bit_size;
+  return sum;
+}
+
+// The least that the member can take.
+std::optional<std::uint64_t> Spaces::data_bits(const Member& member, unsigned depth) {
+  const std::optional bits = bits_of(*graph_, member);
+  const TypeId type = resolve(*graph_, member.type);
+  if (!bits || !is_record((*graph_)[type].kind) || member.bit_size != 0) return bits;
+  const Summary inner = summary(type, depth + 1);
+  const bool has_unseen_end = inner.has_virtual_bases || inner.has_incomplete_base;
+  return has_unseen_end && member.role != Role::base ? *bits : std::min(*bits, inner.data_bits);
+}
+
+Spaces::Summary Spaces::summary(TypeId record, unsigned depth) {
+  const Node& node = (*graph_)[record];
+  const std::uint64_t size = in_bits(node.size).value_or(0);
+  const Summary unknown{.data_bits = size, .is_irregular = true};
+  if (depth > limits::type_depth) return unknown;
+  // A struct that holds itself finds this entry, and the search ends.
+  if (const auto [known, is_new] = summaries_.try_emplace(record, unknown); !is_new)
+    return known->second;
+
+  Summary result{.is_irregular = node.is_partial || alignments_.is_packed(record)};
+  std::uint64_t end = 0;  // with the members' own padding
+  for (const Member& member : graph_->members_of(record)) {
+    const TypeId type = resolve(*graph_, member.type);
+    if (member.role == Role::base || member.role == Role::virtual_base) {
+      const Summary base = is_record((*graph_)[type].kind) ? summary(type, depth + 1)
+                                                           : Summary{.has_incomplete_base = true};
+      result.has_virtual_bases |= base.has_virtual_bases || member.role == Role::virtual_base;
+      result.has_incomplete_base |= base.has_incomplete_base;
+    }
+    result.is_irregular |= alignment_basis(member.type, depth + 1) == AlignmentBasis::guessed;
+    if (member.role == Role::virtual_base) continue;
+    const std::uint64_t offset = std::min(member.bit_offset(), size);
+    const std::uint64_t bits = data_bits(member, depth).value_or(size - offset);
+    // An empty field has a byte of its own, unless it shares one.
+    const bool is_own_byte = bits == 0 && member.role == Role::field && size > 8;
+    const std::uint64_t whole = bits_of(*graph_, member).value_or(bits);
+    if (bits != 0 || is_own_byte)
+      result.data_bits = std::max(result.data_bits, offset + (is_own_byte ? whole : bits));
+    result.is_irregular |=
+        !result.has_virtual_bases && offset > round_up(end, 8 * alignments_.of(member).value_or(1));
+    end = std::max(end, offset + whole);
+  }
+  if (result.has_virtual_bases) {
+    result.data_bits = std::max(result.data_bits, std::uint64_t{8} * graph_->model.pointer_size);
+  } else if (size > 8) {
+    result.is_irregular |= size > round_up(end, 8 * alignments_.of(record).value_or(1));
+  }
+  result.data_bits = node.is_partial ? size : std::min(size, round_up(result.data_bits, 8));
+  return summaries_[record] = result;
+}
+
+AlignmentBasis Spaces::alignment_basis(TypeId id, unsigned depth) {
+  for (; depth < limits::type_depth; ++depth) {
+    const Node& node = (*graph_)[id];
+    if (node.alignment.bytes() != 0) return AlignmentBasis::stated;
+    if (!is_alias(node.kind) && node.kind != Kind::array) {
+      const bool is_guess =
+          is_record(node.kind) ? summary(id, depth).is_irregular : !alignments_.of(id);
+      return is_guess ? AlignmentBasis::guessed : AlignmentBasis::natural;
+    }
+    id = node.target;
+  }
+  return AlignmentBasis::guessed;
+}
+
+// What is surely in use. A Rust variant spans its whole enum, so there only the fields count.
+std::vector<BitRange> Spaces::data_ranges(TypeId record, Space& space) {
+  std::vector<BitRange> ranges;
+  std::optional<BitRange> discriminant;
+  for (const Member& member : graph_->members_of(record)) {
+    const std::optional bits =
+        member.role == Role::virtual_base ? std::nullopt : data_bits(member, 0);
+    space.member_bits.push_back(bits);
+    if (!bits) continue;
+    const TypeId type = resolve(*graph_, member.type);
+    if (member.role == Role::discriminant) {
+      discriminant = {member.bit_offset(), *bits};
+    } else if (is_variant(member.role) && is_record((*graph_)[type].kind)) {
+      for (const Member& field : graph_->members_of(type))
+        ranges.push_back({field.bit_offset(), bits_of(*graph_, field).value_or(*bits)});
+    } else {
+      ranges.push_back({member.bit_offset(), *bits});
+    }
+  }
+  if (discriminant) {
+    space.has_niche = overlaps(merged(ranges), discriminant->bit_offset, discriminant->end());
+    ranges.push_back(*discriminant);
+  }
+  return ranges;
+}
+
+Space Spaces::of(TypeId record) {
+  const Node& node = (*graph_)[record];
+  const std::uint64_t size = in_bits(node.size).value_or(0);
+  const std::span members = graph_->members_of(record);
+  Space space;
+  std::vector<BitRange> used = data_ranges(record, space);
+  const std::vector<BitRange> data = merged(used);
+
+  std::vector<std::uint64_t> starts;
+  std::vector<std::uint64_t> incomplete;
+  for (std::size_t i = 0; i < members.size(); ++i) {
+    const Member& member = members[i];
+    std::optional<std::uint64_t>& bits = space.member_bits[i];
+    const std::uint64_t offset = member.bit_offset();
+    if (!bits && member.role != Role::virtual_base) incomplete.push_back(offset);
+    if (!bits || is_variant(member.role)) continue;
+    if (*bits != 0) starts.push_back(offset);
+    const std::uint64_t whole = bits_of(*graph_, member).value_or(*bits);
+    if (whole == *bits) continue;
+    const bool is_short_base =
+        member.role == Role::base &&
+        (*bits == 0 || summary(resolve(*graph_, member.type)).has_virtual_bases);
+    const bool lends_tail =
+        node.kind == Kind::struct_ &&
+        (offset + whole > size || overlaps(data, offset + *bits, offset + whole));
+    if (is_short_base || lends_tail) continue;
+    bits = whole;
+    used.push_back({offset, whole});
+  }
+  std::ranges::sort(starts);
+  std::ranges::sort(incomplete);
+
+  const Summary own = summary(record);
+  const bool has_unseen_bases = own.has_virtual_bases || own.has_incomplete_base;
+  std::uint64_t end = 0;
+  const auto add_gap = [&](std::uint64_t next) {
+    if (next <= end) return;
+    const BitRange gap{end, next - end};
+    // Virtual bases come last, but one that has just a vtable pointer may come first.
+    if (node.is_partial || (has_unseen_bases && (next == size || end == 0)) ||
+        may_reach(incomplete, starts, gap)) {
+      space.opaque.push_back(gap);
+    } else if (next == size) {
+      space.padding_bits = gap.bit_size;
+    } else {
+      space.holes.push_back(gap);
+    }
+  };
+  for (const BitRange& range : merged(std::move(used))) {
+    add_gap(std::min(range.bit_offset, size));
+    end = range.end();
+  }
+  add_gap(size);
+  return space;
+}
+
+}  // namespace dverg::types
