@@ -14,7 +14,7 @@ enum class FrameOrigin : std::uint8_t {
   signal,         // in the context that the kernel saved for a signal handler
   call_chain,     // the kernel recorded it
   entry_state,    // its callee has no unwind info, but is a stub or had not yet touched the stack
-  frame_pointer,  // its callee has no unwind info; frames between the two may be missing
+  frame_pointer,  // it is a guess: frames between it and its callee may be missing
 };
 
 struct StackFrame {

@@ -49,6 +49,8 @@ bool is_branch(std::uint32_t instruction) { return (instruction >> 26 & 7) == 0b
 
 std::size_t landing_pad(Bytes code) { return is_hint(instruction_at(code, 0)) ? 4 : 0; }
 
+std::size_t padding(Bytes code) { return instruction_at(code, 0) == 0xd503'201f ? 4 : 0; }
+
 FrameShape function_shape(Bytes code, std::size_t position) {
   constexpr std::size_t longest_prologue = 64;
   std::size_t start = 0;
@@ -96,6 +98,7 @@ constinit const CallingConvention aarch64_convention{
     .signal_returns = signal_returns,
     .call_before = call_before,
     .landing_pad = landing_pad,
+    .padding = padding,
     .function_shape = function_shape,
     .stub_shape = stub_shape,
 };

@@ -60,6 +60,8 @@ struct CallingConvention {
   std::optional<CallInstruction> (*call_before)(Bytes code);
   // The size of the instruction that starts `code`, if it does nothing but mark a branch target.
   std::size_t (*landing_pad)(Bytes code);
+  // The same, if it is a nop.
+  std::size_t (*padding)(Bytes code);
   // `code` starts with a function, or with a section of PLT stubs. The instruction at `position` is
   // the next to run.
   FrameShape (*function_shape)(Bytes code, std::size_t position);

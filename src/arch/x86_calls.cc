@@ -77,6 +77,15 @@ std::optional<CallInstruction> call_before(Bytes code) {
   return std::nullopt;
 }
 
+std::size_t padding(Bytes code) {
+  const std::size_t prefixes = as_text(code).find_first_not_of("\x66\x2e");
+  if (prefixes == std::string_view::npos) return 0;
+  const Bytes nop = code.subspan(prefixes);
+  if (nop[0] == 0x90) return prefixes + 1;
+  if (nop.size() < 4 || nop[0] != 0x0f || nop[1] != 0x1f) return 0;
+  return prefixes + 1 + indirect_call_length(nop[2], nop[3]);  // it has the same operand
+}
+
 template <std::uint8_t word>
 constexpr std::string_view endbr = word == 8 ? "\xf3\x0f\x1e\xfa" : "\xf3\x0f\x1e\xfb";
 
@@ -99,7 +108,15 @@ FrameShape function_shape(Bytes bytes, std::size_t position) {
   if (position == start + 1 && code[start] == push_bp) return {FrameShape::Kind::unlinked, word};
 
   const std::size_t linked_at = code.substr(0, std::min(position, longest_prologue)).find(link);
-  if (linked_at == std::string_view::npos) return {};
+  if (linked_at == std::string_view::npos) {
+    // Quick ways out may come before the prologue, as in V8's built-ins, but they make no call.
+    constexpr std::string_view prologue = word == 8 ? "\x55\x48\x89\xe5" : "\x55\x89\xe5";
+    constexpr std::size_t latest_prologue = 1024;
+    const bool has_linked = call_before(bytes.first(position)) &&
+                            code.substr(0, std::min(position, latest_prologue)).find(prologue) !=
+                                std::string_view::npos;
+    return {has_linked ? FrameShape::Kind::linked : FrameShape::Kind::unknown};
+  }
   const auto comes_first = [&](auto part) {
     return code.substr(0, linked_at).find(part) != std::string_view::npos;
   };
@@ -161,6 +178,7 @@ constinit const CallingConvention x86_64_convention{
     .clone_calls = wide::clone_calls,
     .call_before = call_before,
     .landing_pad = landing_pad<8>,
+    .padding = padding,
     .function_shape = function_shape<8>,
     .stub_shape = stub_shape<8>,
 };
@@ -179,6 +197,7 @@ constinit const CallingConvention i386_convention{
     .signal_returns = narrow::signal_returns,
     .call_before = call_before,
     .landing_pad = landing_pad<4>,
+    .padding = padding,
     .function_shape = function_shape<4>,
     .stub_shape = stub_shape<4>,
 };

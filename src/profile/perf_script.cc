@@ -74,12 +74,15 @@ class Formatter {
     }
   }
 
-  void add(Text& text, const Stack& stack) {
+  void add(Text& text, const SampledStack& stack) {
     add_header(text, stack);
     for (std::size_t index = 0; index < stack.frames.size(); ++index) {
       const FrameOrigin origin = stack.frames[index].origin;
       const Place& place = as_place(stack.places[index]);
-      const std::size_t bias = origin == FrameOrigin::call_chain ? 1 : 0;
+      const bool is_from_chain =
+          origin == FrameOrigin::call_chain ||
+          (origin == FrameOrigin::frame_pointer && !stack.sample->user_state);
+      const std::size_t bias = is_from_chain ? 1 : 0;
       text.add(places_.get((place.id * 2) + bias, [&](Text& to) { add_place(to, place, bias); }));
       if (origin == FrameOrigin::frame_pointer) [[unlikely]]
         text.add(" [guessed from frame pointer]");

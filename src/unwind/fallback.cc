@@ -35,6 +35,7 @@ class Fallback {
     if (has_just_cloned()) {
       return callee_->get(0) == 0U ? Step{.end = StackEnd::root} : leave_unlinked(0, caller);
     }
+    if (site_->is_go && convention_->word_size == 8) return leave_go(caller);
     const std::optional<Shape> shape = read_shape();
     if (shape && shape->kind == Shape::Kind::unknown) return no_way_on;
     if (shape && shape->kind == Shape::Kind::unlinked) return leave_unlinked(shape->pushed, caller);
@@ -102,6 +103,14 @@ class Fallback {
     return {.origin = FrameOrigin::entry_state};
   }
 
+  // Go links a record in every function that has a frame, and starts a goroutine with none.
+  Step leave_go(Registers& caller) const {
+    if (frame_->is_return_address && callee_->get(convention_->frame_pointer) == 0U) {
+      return {.end = StackEnd::root};
+    }
+    return leave_linked(caller);
+  }
+
   Step leave_linked(Registers& caller) const {
     // No frame is larger than the default stack.
     constexpr std::uint64_t largest_frame = 8 << 20;
@@ -114,7 +123,10 @@ class Fallback {
     const std::optional next_record = walk_->word_at(*record);
     const std::optional return_address = walk_->word_at(*record + word);
     if (!next_record || !return_address) return beyond_dump;
-    if (!is_return_address(*return_address)) return no_way_on;
+    // A goroutine's first function returns to the middle of `goexit`, which has made no call.
+    const bool is_first = site_->is_go && *next_record == 0 &&
+                          walk_->space.find(*return_address) == walk_->space.find(frame_->address);
+    if (!is_first && !is_return_address(*return_address)) return no_way_on;
     if (*next_record == *record) return {.end = StackEnd::loop};
 
     // What became of the other registers is not known. Nor, where a record need not be at the top

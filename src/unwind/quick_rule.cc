@@ -47,6 +47,10 @@ std::uint32_t QuickRule::encode(const Site& site, const arch::CallingConvention&
       fits &= distance != 0 && (!from_stack || depth(*frame_pointer) <= frame_size);
       bits |= words(distance, pointer_shift, pointer_bits);
     }
+    // Go's 64-bit code links a record wherever it has a frame, and AArch64's wherever it saves one.
+    const bool is_linked = site.is_go ? convention.word_size == 8 && frame_size > 8
+                                      : convention.link_register && bits >> pointer_shift == 1;
+    if (from_stack && is_linked) kind = Kind::linked_from_stack_pointer;
   } else {
     fits &= from_stack && frame_pointer == nullptr && return_column == convention.link_register;
     kind = Kind::leaf;

@@ -15,6 +15,7 @@ class QuickRule {
   enum class Kind : std::uint8_t {
     absent,  // from the cache
     from_stack_pointer,
+    linked_from_stack_pointer,  // although it has linked a frame record
     from_frame_pointer,
     leaf,  // from the stack pointer, with the return address still in the link register
     root,
@@ -30,6 +31,8 @@ class QuickRule {
 
   std::uint32_t bits() const { return bits_; }
   Kind kind() const { return static_cast<Kind>(field(0, kind_bits)); }
+  // The frame pointer is not this frame's, so following it skips at least the caller.
+  bool lacks_record() const { return kind() == Kind::from_stack_pointer || kind() == Kind::leaf; }
   // In words: up from the base register, then down to the return address, then down to the frame
   // pointer. The last is 0 if the frame pointer is unchanged.
   std::uint32_t to_frame_address() const { return field(frame_shift, frame_bits); }

@@ -13,10 +13,16 @@ std::string_view name_at(const module::Module& module, std::uint64_t address) {
   return symbol ? symbol->name : "";
 }
 
-// Empty unless the function belongs to Go's runtime, which never uses .eh_frame.
+// Go's compiler never uses .eh_frame, and the C code of cgo does.
+bool is_go(const module::Module& module, const std::optional<dwarf::FrameEntry>& entry) {
+  return (!entry || entry->section->region().name().section != ".eh_frame") &&
+         module.binary().find_section(".go.buildinfo") != nullptr;
+}
+
+// Empty unless the function belongs to Go's runtime.
 std::string_view go_runtime_name(const Site& site) {
   constexpr std::string_view prefix = "runtime.";
-  if (site.entry.section->region().name().section == ".eh_frame") return {};
+  if (!site.is_go) return {};
   const std::string_view name = name_at(*site.module, site.address);
   if (!name.starts_with(prefix)) return {};
   return name.substr(0, name.find(".abi")).substr(prefix.size());
@@ -55,12 +61,25 @@ std::uint64_t row_address(const WalkContext& walk, const Site& site) {
   return next < site.entry.end ? next : site.address;
 }
 
+// A function may run through alignment into the next, as glibc's __memcpy_chk does.
+std::uint64_t past_padding(const WalkContext& walk, const Site& site) {
+  constexpr std::uint64_t longest = 64;
+  for (std::uint64_t next = site.address; next - site.address < longest;) {
+    const std::size_t size = walk.convention.padding(site.module->binary().loaded_bytes(next));
+    if (size == 0) break;
+    next += size;
+    if (site.module->call_frames().find(next)) return next;
+  }
+  return site.address;
+}
+
 Kind describe(const WalkContext& walk, Site& site, dwarf::FrameProgram& program) {
   const std::optional<dwarf::FrameEntry> entry = site.module->call_frames().find(site.address);
-  if (!entry) return is_entry_code(*site.module, site.address) ? Kind::root : Kind::undescribed;
-  site.entry = *entry;
+  site.is_go = is_go(*site.module, entry);
   const std::string_view go_name = go_runtime_name(site);
   if (const std::optional<Kind> kind = go_runtime_kind(go_name)) return *kind;
+  if (!entry) return is_entry_code(*site.module, site.address) ? Kind::root : Kind::undescribed;
+  site.entry = *entry;
   site.is_injected = go_name == "sigpanic" || go_name == "asyncPreempt";
   // There the handler has also pushed the link register, which no row says.
   if (site.is_injected && walk.convention.link_register) return Kind::dead_end;
@@ -110,6 +129,9 @@ Site examine(const WalkContext& walk, const StackFrame& frame, dwarf::FrameProgr
   Site site{.module = image.module(), .address = *address};
   site.is_planted = is_planted(walk, frame, site);
   if (site.is_planted) ++site.address;
+  if (!frame.is_return_address && !site.module->call_frames().find(site.address)) {
+    site.address = past_padding(walk, site);
+  }
   site.kind = describe(walk, site, program);
   if (site.is_planted && name_at(*site.module, site.address) == "__start_context") {
     site.kind = Kind::root;

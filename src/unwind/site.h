@@ -27,6 +27,7 @@ struct Site {
   bool is_planted = false;
   // A signal handler has made it look as if the interrupted instruction had called this function.
   bool is_injected = false;
+  bool is_go = false;
   std::uint16_t context_offset = 0;
   const module::Module* module = nullptr;
   std::uint64_t address = 0;  // the module's for the frame's instruction

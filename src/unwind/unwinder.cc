@@ -274,6 +274,26 @@ class Walker {
   std::uint64_t last_record_ = 0;  // the frame pointer of the last frame that had no stack pointer
 };
 
+// Absent if the frame is in no file that can be unwound.
+QuickRule rule_of(const StackFrame& frame, const module::AddressSpace& space,
+                  dwarf::FrameProgram& program) {
+  if (frame.mapping == StackFrame::unmapped) return QuickRule(0);
+  const module::Mapping& mapping = space.mappings()[frame.mapping];
+  const module::Module* module = mapping.image->module();
+  if (module == nullptr) return QuickRule(0);
+
+  const SharedCache::View cache = module->unwind_rules().view();
+  const auto key = QuickRule::key(mapping.offset_of(frame.address), frame.is_return_address);
+  QuickRule rule(cache.find(key));
+  if (rule.kind() != QuickRule::Kind::absent) return rule;
+  if (const auto* convention = arch::find_convention(module->binary().machine())) {
+    const ThreadState thread{Registers(convention->architecture)};
+    rule = QuickRule(examine(WalkContext(thread, space), frame, program), *convention);
+    cache.insert(key, rule.bits());
+  }
+  return rule;
+}
+
 }  // namespace
 
 Unwinder::Unwinder() : program_(std::make_unique<dwarf::FrameProgram>()) {}
@@ -289,36 +309,20 @@ WalkResult Unwinder::walk(const ThreadState& thread, const module::AddressSpace&
 WalkResult Unwinder::follow(std::span<const std::uint64_t> chain, const module::AddressSpace& space,
                             std::span<StackFrame> frames) {
   std::size_t count = 0;
+  FrameOrigin origin = FrameOrigin::registers;
+  bool is_root = false;
   for (const std::uint64_t address : chain) {
-    StackFrame frame{.address = address,
-                     .origin = count == 0 ? FrameOrigin::registers : FrameOrigin::call_chain,
-                     .is_return_address = count != 0};
+    StackFrame frame{.address = address, .origin = origin, .is_return_address = count != 0};
     frame.mapping = mapping_of(space, frame);
     if (frame.mapping == StackFrame::unmapped && count != 0) break;
     if (count == frames.size()) return {count, StackEnd::too_deep};
     frames[count++] = frame;
+    const QuickRule rule = rule_of(frame, space, *program_);
+    is_root = rule.kind() == QuickRule::Kind::root;
+    origin = rule.lacks_record() ? FrameOrigin::frame_pointer : FrameOrigin::call_chain;
   }
   if (count == 0) return {0, StackEnd::not_recorded};
-  return {count, is_root(frames[count - 1], space) ? StackEnd::root : StackEnd::call_chain_ended};
-}
-
-bool Unwinder::is_root(const StackFrame& frame, const module::AddressSpace& space) {
-  if (frame.mapping == StackFrame::unmapped) return false;
-  const module::Mapping& mapping = space.mappings()[frame.mapping];
-  const module::Module* module = mapping.image->module();
-  const arch::CallingConvention* convention =
-      module != nullptr ? arch::find_convention(module->binary().machine()) : nullptr;
-  if (convention == nullptr) return false;
-
-  const SharedCache::View cache = module->unwind_rules().view();
-  const auto key = QuickRule::key(mapping.offset_of(frame.address), frame.is_return_address);
-  QuickRule rule(cache.find(key));
-  if (rule.kind() == QuickRule::Kind::absent) {
-    const ThreadState thread{Registers(convention->architecture)};
-    rule = QuickRule(examine(WalkContext(thread, space), frame, *program_), *convention);
-    cache.insert(key, rule.bits());
-  }
-  return rule.kind() == QuickRule::Kind::root;
+  return {count, is_root ? StackEnd::root : StackEnd::call_chain_ended};
 }
 
 }  // namespace dverg::unwind

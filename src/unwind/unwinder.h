@@ -29,13 +29,12 @@ class Unwinder {
                   std::span<StackFrame> frames, std::span<Registers> registers = {});
 
   // The same for a chain of addresses that the kernel took from frame pointers. Code without
-  // frame pointers leaves anything in them, so the chain is cut where it stops making sense.
+  // frame pointers leaves anything in them, so the chain is cut where it stops making sense. A
+  // frame that follows such code is marked, as callers between them are missing.
   WalkResult follow(std::span<const std::uint64_t> chain, const module::AddressSpace& space,
                     std::span<StackFrame> frames);
 
  private:
-  bool is_root(const StackFrame& frame, const module::AddressSpace& space);
-
   std::unique_ptr<dwarf::FrameProgram> program_;
 };
 

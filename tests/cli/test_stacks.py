@@ -59,6 +59,12 @@ def populate(scene):
 
 
 @pytest.fixture
+def scales(workshop):
+    """With a frame record in each function, so that no chain has a gap."""
+    return workshop.scales("gcc -O2 -g -fno-omit-frame-pointer -fstack-protector-all")
+
+
+@pytest.fixture
 def scene(workshop, scales):
     return populate(Scene(workshop, scales))
 

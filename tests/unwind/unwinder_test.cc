@@ -41,6 +41,12 @@ constexpr std::string_view x86_64_source = R"(
   .type bare, %function
   bare: push %rbp; mov %rsp, %rbp; call leaf; in_bare: hlt
   .size bare, . - bare
+  .type late, %function
+  late: .skip 100, 0x90; before_late: push %rbp; mov %rsp, %rbp; call leaf; in_late: hlt
+  .size late, . - late
+  begin checks; cmp %rdx, %rcx; end
+  padding: .nops 11; more_padding: .nops 3
+  begin copies; ret; end
   trampoline: mov $15, %rax; syscall
 )";
 
@@ -135,6 +141,18 @@ TEST_F(Unwinding, StopsAtAFunctionThatIsReturnedTo) {
   EXPECT_EQ(walk("leaf", {at["linked"], at["in_start"]}), "leaf linked: no_unwind_info");
 }
 
+TEST_F(Unwinding, RunsThroughPaddingIntoTheNextFunction) {
+  for (const std::string label : {"padding", "more_padding"}) {
+    EXPECT_EQ(walk(label, {at["in_start"]}), label + " in_start: root");
+  }
+}
+
+TEST_F(Unwinding, FindsALatePrologueOnlyBeforeACall) {
+  const Words words{at["in_late"], 0, at["in_start"]};
+  EXPECT_EQ(walk("leaf", words, top + 8), "leaf in_late in_start*: root");
+  EXPECT_EQ(walk("before_late", {0, 0, at["in_start"]}, top + 8), "before_late: no_unwind_info");
+}
+
 TEST_F(Unwinding, LeavesACallThroughABadPointer) {
   EXPECT_EQ(at.walk(at.thread(0, {at["in_start"]})), "? in_start: root");
   EXPECT_EQ(at.walk(at.thread(0, {at["leaf"]})), "?: no_unwind_info");
@@ -186,12 +204,30 @@ TEST_F(Unwinding, RefusesAReturnAddressBelowTheStackPointer) {
 }
 
 TEST_F(Unwinding, FollowsACallChainWhileItMakesSense) {
-  EXPECT_EQ(follow({at["leaf"], at["in_linked"], at["in_start"]}), "leaf in_linked in_start: root");
-  EXPECT_EQ(follow({at["leaf"], at["in_linked"]}), "leaf in_linked: call_chain_ended");
+  EXPECT_EQ(follow({at["leaf"], at["in_linked"], at["in_start"]}),
+            "leaf in_linked* in_start: root");
+  EXPECT_EQ(follow({at["in_linked"], at["in_plain"], at["in_start"]}),
+            "in_linked in_plain in_start*: root");
+  EXPECT_EQ(follow({at["leaf"], at["in_linked"]}), "leaf in_linked*: call_chain_ended");
   EXPECT_EQ(follow({at["leaf"], 0x4141, at["in_start"]}), "leaf: call_chain_ended");
   EXPECT_EQ(follow({0x4141}), "?: call_chain_ended");
   EXPECT_EQ(follow({at["leaf"], at["in_linked"]}, 1), "leaf: too_deep");
   EXPECT_EQ(follow({}), ": not_recorded");
+}
+
+TEST(Aarch64Chains, HaveAGapOnlyAfterAFunctionWithoutARecord) {
+  const Stage at(Architecture::aarch64, R"(
+    begin start; .cfi_undefined x30; bl linked; in_start: brk 0; end
+    begin leaf; ret; end
+    begin linked
+      stp x29, x30, [sp, -32]!; .cfi_def_cfa_offset 32; .cfi_offset x29, -32; .cfi_offset x30, -24
+      mov x29, sp; bl leaf; in_linked: brk 0
+    end
+  )");
+  const Words chain{at["leaf"], at["in_linked"], at["in_start"]};
+  StackFrame frames[4];
+  EXPECT_EQ(at.spell(frames, unwind::Unwinder().follow(chain, at.space().state(), frames)),
+            "leaf in_linked* in_start: root");
 }
 
 // `Stage::walk` compares the two.
