@@ -55,11 +55,19 @@ Options Invocation::debug_file_options() {
     }
     module_options_.prefix_map.emplace_back(value.substr(0, equals), value.substr(equals + 1));
   };
+  const auto set_sysroot = [&](std::string_view value) {
+    // Files are also found by build id, which would hide a mistyped folder.
+    struct stat status{};
+    module_options_.sysroot = value;
+    if (::stat((module_options_.sysroot + '/').c_str(), &status) != 0) {
+      reject(format("--sysroot needs a folder, not '{}'", value));
+    }
+  };
   return {
       {"debug-file", 0, "FILE", "take the debug info from FILE", store(module_options_.debug_file)},
       {"debug-dir", 0, "DIR", "also look for debug files in DIR (repeatable)",
        collect(module_options_.debug_dirs)},
-      {"sysroot", 0, "DIR", "look for system files under DIR", store(module_options_.sysroot)},
+      {"sysroot", 0, "DIR", "look for system files under DIR", set_sysroot},
       {"prefix-map", 0, "OLD=NEW", "show source paths under OLD as under NEW (repeatable)",
        map_prefix},
       {"debuginfod", 0, "", "fetch missing debug files from DEBUGINFOD_URLS",

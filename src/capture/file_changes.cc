@@ -47,6 +47,12 @@ bool may_have_come_during(const FileHistory& history, const std::string& path,
 
 }  // namespace
 
+bool is_in_place(const module::FileIdentity& recorded) {
+  struct stat status{};
+  return ::stat(recorded.path.c_str(), &status) == 0 && status.st_dev == recorded.device &&
+         !is_other_inode(recorded, status, false);
+}
+
 void check_unchanged(const module::FileIdentity& recorded, const FileHistory& history) {
   struct stat status{};
   if (::stat(recorded.path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return;

@@ -21,4 +21,7 @@ struct FileHistory {
 // Throws `Error` on evidence of a change. A file that is not there is no such evidence.
 void check_unchanged(const module::FileIdentity& recorded, const FileHistory& history);
 
+// Whether its path still leads to the very inode that was recorded.
+bool is_in_place(const module::FileIdentity& recorded);
+
 }  // namespace dverg::capture

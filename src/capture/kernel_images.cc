@@ -55,7 +55,9 @@ class KernelImages::Names {
  public:
   Names(NamedFiles named, const RecordingFacts& facts, const MappingRecord& kernel,
         std::shared_ptr<module::ModuleFinder> finder)
-      : facts_{.release = facts.release,
+      : facts_{.host = facts.host,
+               .release = facts.release,
+               .machine = facts.machine,
                .kernel_build_id =
                    kernel.file.build_id.empty() ? facts.kernel_build_id : kernel.file.build_id},
         finder_(std::move(finder)),
@@ -135,10 +137,14 @@ class KernelImages::Names {
     const auto find = [&]() -> std::shared_ptr<const Kallsyms> {
       if (named_.list) return named_.list;
       for (const std::string& path :
-           {std::string(facts_.has_running_kernel_id() ? "/proc/kallsyms" : ""),
+           {std::string(facts_.is_from_running_kernel() ? "/proc/kallsyms" : ""),
             module::in_perf_cache(build_id(), "kallsyms")}) {
         try {
-          if (!path.empty()) return std::make_shared<const Kallsyms>(path);
+          if (path.empty()) continue;
+          auto list = std::make_shared<const Kallsyms>(path);
+          // Builds may share a release, so without an id the list must fit where it is.
+          if (!build_id().empty() || list->address_of(reference_) == reference_address_)
+            return list;
         } catch (const Error&) {
           continue;
         }

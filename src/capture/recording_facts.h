@@ -30,7 +30,7 @@ struct RecordingFacts {
   // Empty if there is none.
   std::string build_id_of(std::string_view path) const;
   bool is_from_another_host() const;
-  bool has_running_kernel_id() const;
+  bool is_newer_than_boot() const;
   // By build id, or else by host and release.
   bool is_from_running_kernel() const;
 };

@@ -69,12 +69,21 @@ UserImages::ImagePointer UserImages::make_file(module::FileIdentity file) {
   return images_->file(file, {}, [file, history] { check_unchanged(file, history); });
 }
 
+// A recording that perf did not finish names no machine, but its inodes tell.
+bool UserImages::is_from_running_kernel() const {
+  if (!facts_->host.empty() || !facts_->kernel_build_id.empty()) {
+    return facts_->is_from_running_kernel();
+  }
+  return facts_->is_newer_than_boot() &&
+         std::ranges::any_of(files_, [](const auto& known) { return is_in_place(known.first); });
+}
+
 UserImages::ImagePointer UserImages::make_vdso(const module::FileIdentity& file) {
   const Bytes own = own_vdso();
   if (!own.empty() && file.path == "[vdso]") {
     const bool is_own =
         file.build_id.empty()
-            ? facts_->is_from_running_kernel()
+            ? is_from_running_kernel()
             : file.build_id == to_hex(elf::build_id(elf::File(file.path, Pages::copy_of(own))));
     if (is_own) return images_->in_memory(file.path, own);
   }

@@ -26,6 +26,7 @@ class UserImages {
   std::vector<std::pair<ImagePointer, ImagePointer>> renew(const std::string& path);
 
  private:
+  bool is_from_running_kernel() const;
   ImagePointer make_file(module::FileIdentity file);
   ImagePointer make_vdso(const module::FileIdentity& file);
   ImagePointer make_jit(std::int32_t pid);

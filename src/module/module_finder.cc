@@ -43,7 +43,7 @@ std::shared_ptr<const Module> ModuleFinder::open(const std::string& path,
   const std::string found = to_hex(elf::build_id(*file));
   if (build_id.empty() || is_recorded_as(found, build_id)) return adopt(std::move(file));
   throw Error(ErrorCode::mismatch,
-              format("it has changed since it was mapped: its build id is {}, not {}",
+              format("it has changed, or is another file: its build id is {}, not the recorded {}",
                      found.empty() ? "missing" : found, build_id),
               {.file = path});
 }

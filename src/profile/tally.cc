@@ -1,5 +1,6 @@
 #include "profile/tally.h"
 
+#include <algorithm>
 #include <map>
 
 #include "base/format.h"
@@ -47,11 +48,24 @@ std::string count_ends(const Tally& tally, const SourceInfo& source) {
   return text;
 }
 
+bool is_generated(const Image* image) {
+  return image != nullptr && image->kind() == Image::Kind::anonymous;
+}
+
+bool mostly_end_in_generated_code(const Tally& tally, StackEnd end) {
+  std::uint64_t count = 0;
+  for (const auto& [where, stacks] : tally.last_images) {
+    if (where.first == end && is_generated(where.second)) count += stacks;
+  }
+  return count * 2 > tally.ends[static_cast<std::size_t>(end)];
+}
+
 std::string where_they_end(const Tally& tally, StackEnd end) {
   std::map<std::string, std::uint64_t> counts;
   for (const auto& [where, stacks] : tally.last_images) {
     if (where.first != end) continue;
-    counts[where.second != nullptr ? where.second->name() : "unmapped memory"] += stacks;
+    const std::string name = where.second != nullptr ? where.second->name() : "unmapped memory";
+    counts[is_generated(where.second) ? "generated code" : name] += stacks;
   }
   return listed(most_frequent_first(counts), most_modules_named);
 }
@@ -73,6 +87,11 @@ std::string advise_on_dump(const SourceInfo& source) {
 
 // Empty where another note says it.
 std::string advise(const Tally& tally, StackEnd end, const SourceInfo& source) {
+  if ((end == StackEnd::no_unwind_info || end == StackEnd::call_chain_ended) &&
+      mostly_end_in_generated_code(tally, end)) {
+    return "in generated code; make its compiler keep frame pointers, as java "
+           "-XX:+PreserveFramePointer does";
+  }
   switch (end) {
     case StackEnd::stack_dump_too_short:
       return advise_on_dump(source);
@@ -80,12 +99,14 @@ std::string advise(const Tally& tally, StackEnd end, const SourceInfo& source) {
       return format("in {}; build that code with -fasynchronous-unwind-tables or frame pointers",
                     where_they_end(tally, end));
     case StackEnd::stack_switched:
-      return format("in {}; Go's runtime works on a stack of its own there",
-                    where_they_end(tally, end));
+      return format("in {}; Go's runtime works on a stack of its own there{}",
+                    where_they_end(tally, end),
+                    source.kind == SourceKind::recording ? "; --call-graph fp sees past that" : "");
     case StackEnd::loop:
     case StackEnd::bad_return_address:
-      return format("in {}; the stack is corrupt, or the unwind info there is wrong",
-                    where_they_end(tally, end));
+      return format(
+          "in {}; an exception was landing, the stack is corrupt, or the unwind info is wrong",
+          where_they_end(tally, end));
     case StackEnd::too_deep:
       return "only the innermost frames are shown";
     case StackEnd::call_chain_ended:
@@ -108,7 +129,8 @@ void note_missing_files(const Tally& tally, const PlaceTable& places,
     const std::optional<Error>& failure = image->contents().failure;
     if (!failure) continue;
     const auto ended = tally.last_images.find(std::pair(StackEnd::file_missing, image));
-    const std::string_view remedy = image->kind() == Image::Kind::file
+    const bool has_remedy = std::string_view(failure->what()).ends_with("--sysroot /");
+    const std::string_view remedy = image->kind() == Image::Kind::file && !has_remedy
                                         ? "; pass --sysroot DIR with a copy of the original"
                                         : "";
     failures[format("{}{}", failure->what(), remedy)] +=
@@ -139,6 +161,16 @@ void note_missing_debug_info(const Tally& tally, const PlaceTable& places,
       format("no debug info for {}: build with -g, install -dbg or -dbgsym packages, "
              "or pass --debug-dir or --debuginfod",
              listed(most_frequent_first(bare), most_modules_named)));
+}
+
+void note_unnamed_generated_code(const PlaceTable& places, std::vector<std::string>& notes) {
+  const auto is_unnamed = [](const Image* image) {
+    return is_generated(image) && !image->contents().symbols && !image->contents().failure;
+  };
+  if (std::ranges::none_of(places.images(), is_unnamed)) return;
+  notes.emplace_back(
+      "generated code has no names: have its compiler write /tmp/perf-PID.map, as node "
+      "--perf-basic-prof and jcmd PID Compiler.perfmap do");
 }
 
 }  // namespace
@@ -176,6 +208,7 @@ StackSummary summarize(const Tally& tally, const SourceInfo& source, const Place
                            share(source.lost_samples, source.lost_samples + tally.samples)));
   }
   note_missing_debug_info(tally, places, notes);
+  note_unnamed_generated_code(places, notes);
   return {.samples = tally.samples,
           .lost_samples = source.lost_samples,
           .stacks = tally.stacks,

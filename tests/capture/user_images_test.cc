@@ -89,6 +89,19 @@ TEST(UserImages, OurVdsoServesOnlyRecordingsOfThisKernel) {
   EXPECT_FALSE(is_found(from(system.release).listed_id("[vdso]", "another id")));
 }
 
+TEST(UserImages, InodesShowThatAnUnfinishedRecordingIsOfThisKernel) {
+  const ScratchFolder folder;
+  const module::FileIdentity file = identity_of(folder.write("program", "code"));
+  constexpr std::uint64_t vdso = 0x7f00'0000'0000;
+  for (const std::uint64_t inode : {file.inode, file.inode + 1}) {
+    PerfWriter writer;
+    writer.map({.begin = 1, .end = 2, .path = file.path, .device = file.device, .inode = inode});
+    writer.map({1, vdso, vdso + 0x2000, "[vdso]"}).sample({2, vdso});
+    EXPECT_EQ(ReadRecording(writer.file()).image().module() != nullptr, inode == file.inode);
+  }
+  EXPECT_FALSE(capture::RecordingFacts{.finished = std::chrono::hours(1)}.is_newer_than_boot());
+}
+
 TEST(UserImages, JitMapsNameAnonymousCode) {
   const ScratchFolder root;
   std::filesystem::create_directory(root.path("tmp"));

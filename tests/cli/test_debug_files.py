@@ -56,6 +56,7 @@ def test_found(workshop, scales, way):
     if way.startswith("link"):
         link(workshop, stripped, debug_file)
     destination, flags = hiding_place(way, workshop, stripped)
+    destination.parent.mkdir(parents=True, exist_ok=True)
     assert marks.chains(stripped, marks.SCALES, *flags) == NOTHING
     place(debug_file, destination)
     assert marks.chains(stripped, marks.SCALES, *flags) == marks.SCALES

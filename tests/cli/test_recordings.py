@@ -99,6 +99,30 @@ def test_frame_pointer_chains(workshop):
     assert ["count", "repeat", "main"] in [names(stack)[:3] for stack in found]
 
 
+def test_a_chain_that_skips_a_caller_says_so(workshop):
+    build(workshop, compiler="gcc -momit-leaf-frame-pointer")
+    for stack in within(stacks(record(workshop, f"{CLOCK} -g", "main")), "count"):
+        assert (names(stack)[1], stack["frames"][1]["origin"]) == ("main", "frame_pointer")
+
+
+def test_gos_chains_have_gaps_only_after_functions_without_a_frame(workshop):
+    workshop.run("/usr/bin/go build -o busy spins.go", env={"CGO_ENABLED": "0", "GOROOT": ""})
+    for stack in within(stacks(record(workshop, f"{CLOCK} -g", "")), "main.spin"):
+        origins = {frame["function"]: frame["origin"] for frame in stack["frames"]}
+        assert origins["main.main"] == "frame_pointer" and "main.repeat" not in origins
+        assert (origins["runtime.main"], stack["end"]) == ("call_chain", "root")
+
+
+@pytest.mark.parametrize("strip", ["-w", "-s -w"])
+def test_go_without_unwind_info(workshop, strip):
+    workshop.run("/usr/bin/go build -o busy -ldflags", strip, "spins.go",
+                 env={"CGO_ENABLED": "0", "GOROOT": ""})
+    found = stacks(record(workshop, DWARF, ""))
+    complete = [names(stack) for stack in found if stack["end"] == "root"]
+    expected = ["main.repeat", "main.main", "runtime.main", "runtime.goexit.abi0"]
+    assert (expected if strip == "-w" else [None] * 4) in complete
+
+
 def test_32_bit_process(workshop):
     build(workshop, compiler="i686-linux-gnu-gcc -static")
     for stack in within(stacks(record(workshop, DWARF, "main")), "count"):
@@ -108,6 +132,8 @@ def test_32_bit_process(workshop):
 def test_generated_code_from_a_sysroot(workshop):
     build(workshop)
     recording = record(workshop, CLOCK, "jit")
+    assert "generated code has no names" in dverg("stacks", recording).stderr
+    assert "needs a folder" in dverg("stacks", recording, "--sysroot", recording, status=2).stderr
     pid, _ = (workshop / "output").read_text().split(" ", 1)
     map_file = place(workshop / "output", workshop / f"root/tmp/perf-{pid}.map")
     map_file.write_text(map_file.read_text().removeprefix(pid))
@@ -122,6 +148,7 @@ def test_a_rebuilt_program_is_refused(workshop, form):
     result = dverg("stacks", "--json", recording)
     assert "impostor" not in result.stdout
     assert "has changed" in result.stderr
+    assert result.stderr.count("--sysroot") == 1
 
 
 def test_the_recorded_build_is_found_in_perfs_cache_or_a_sysroot(workshop):
@@ -170,8 +197,12 @@ def test_kernel_frames_under_kaslr(tmp_path):
         ./perf record -q --no-bpf-event -e cpu-clock -F 300 -g -o /out/perf.data \\
             dd if=/dev/urandom of=/dev/null bs=64k count=100
         HOME=/nowhere ./dverg stacks --json /out/perf.data >/out/stacks
+        ./perf record -q --no-bpf-event -e cpu-clock -F 300 -g -B -o /out/no-ids.data \\
+            dd if=/dev/urandom of=/dev/null bs=64k count=100
+        HOME=/nowhere ./dverg stacks -f folded /out/no-ids.data >/out/no-ids
         cp /proc/kallsyms /out
         """, [shutil.which("perf"), DVERG], memory_megabytes=768)
+    assert ";vfs_read;" in (results.out / "no-ids").read_text()
     recording = results.out / "perf.data"
     script = run("perf", "script", "--force", "-F", "ip,sym", "--no-inline", "-i", recording,
                  "--kallsyms", results.out / "kallsyms").stdout
