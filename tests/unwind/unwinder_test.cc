@@ -262,6 +262,7 @@ TEST_F(Unwinding, ThreadsShareAModuleFromItsFirstUse) {
 
 TEST(UnwindingGo, KnowsTheRuntimeByItsNames) {
   const Stage at(Architecture::x86_64, R"(
+    .pushsection .go.buildinfo, "a"; .byte 0; .popsection
     .cfi_sections .debug_frame
     begin runtime.goexit.abi0; nop; in_goexit: hlt; end
     begin runtime.systemstack; call leaf; in_systemstack: hlt; end
