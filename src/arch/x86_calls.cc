@@ -78,6 +78,7 @@ std::optional<CallInstruction> call_before(Bytes code) {
 }
 
 std::size_t padding(Bytes code) {
+  // NOLINTNEXTLINE(modernize-raw-string-literal): these are not text.
   const std::size_t prefixes = as_text(code).find_first_not_of("\x66\x2e");
   if (prefixes == std::string_view::npos) return 0;
   const Bytes nop = code.subspan(prefixes);
