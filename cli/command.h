@@ -34,6 +34,7 @@ struct Command {
 extern const Command symbolize_command;
 extern const Command stacks_command;
 extern const Command layout_command;
+extern const Command types_command;
 extern const Command info_command;
 extern const Command dump_command;
 extern const Command addr2line_command;
@@ -41,8 +42,8 @@ extern const Command llvm_symbolizer_command;
 
 // In the order in which the help lists them.
 inline constexpr std::array commands = {
-    &symbolize_command, &stacks_command,    &layout_command,          &info_command,
-    &dump_command,      &addr2line_command, &llvm_symbolizer_command,
+    &symbolize_command, &stacks_command, &layout_command,    &types_command,
+    &info_command,      &dump_command,   &addr2line_command, &llvm_symbolizer_command,
 };
 
 }  // namespace dverg::cli

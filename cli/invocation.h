@@ -29,6 +29,7 @@ class Invocation {
   [[noreturn]] void reject(std::string_view problem) const;
 
   bool json() const { return json_; }
+  const std::string& output_path() const { return output_path_; }
   ModuleOptions& module_options() { return module_options_; }
 
   // The module lives as long as the invocation, so the command never waits for its destruction.

@@ -8,6 +8,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "dverg/module.h"
@@ -32,15 +33,27 @@ struct TypeOptions {
   bool symbols = true;
 };
 
+struct TypeSummary {
+  TypeKind kind = TypeKind::unknown;
+  std::string_view name{};              // empty if it has none
+  std::string spelling{};               // "struct node", "const char *"
+  std::optional<std::uint64_t> size{};  // in bytes; empty if it is incomplete
+};
+
 class Types {
  public:
-  // Both throw `Error` if the file is unusable or has no types.
+  // Both throw `Error` if the file is unusable or has no types. `open` takes an ELF file, or CTF by
+  // itself: a dictionary or an archive, gzipped or not. Several dictionaries are merged.
   static Types open(const std::string& path, const TypeOptions& options = {},
                     const ModuleOptions& module_options = {});
   static Types of(const Module& module, const TypeOptions& options = {});
 
   const std::string& path() const;
   TypeFormat format() const;
+  // Their ids run from 1 to this.
+  TypeId count() const;
+  // Throws `Error` if there is no such id.
+  TypeSummary summary(TypeId id) const;
   // Damage that did not stop the reading, since the last call.
   std::vector<Error> take_warnings() const;
 

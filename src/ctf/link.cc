@@ -80,7 +80,8 @@ class Splitter {
   }
 
   // After the parent.
-  std::shared_ptr<Graph> make_child(std::span<const TypeId> roots, std::span<const Symbol> symbols) {
+  std::shared_ptr<Graph> make_child(std::span<const TypeId> roots,
+                                    std::span<const Symbol> symbols) {
     std::vector<TypeId> own;
     std::vector<bool> seen(conflicts_.size());
     const auto reach = [&](TypeId id) {
@@ -122,7 +123,7 @@ class Splitter {
 
   const Graph* whole_;
   std::vector<bool> conflicts_;
-  std::vector<TypeId> ids_;  // in the parent, or in the latest child
+  std::vector<TypeId> ids_;                                // in the parent, or in the latest child
   absl::flat_hash_map<SymbolKey, TypeId> shared_symbols_;  // `no_type` for those of children
 };
 

@@ -141,7 +141,8 @@ void hide_namesakes(Graph& graph, types::LoweringReport& report) {
       if (node.name.empty() || rank(node) != turn) continue;
       auto is_taken = taken[(std::size_t{name_spaces} * node.name.id()) + name_space_of(node)];
       node.is_hidden = is_taken;
-      if (is_taken && node.kind != Kind::forward) ++report["types were hidden behind another of their name"];
+      if (is_taken && node.kind != Kind::forward)
+        ++report["types were hidden behind another of their name"];
       is_taken = true;
     }
   }
@@ -181,7 +182,9 @@ void make_names_unique(Graph& graph, types::LoweringReport& report) {
 
 unsigned name_space_of(const Node& node) {
   const Kind kind = node.kind == Kind::forward ? node.declares : node.kind;
-  return types::has_tag(kind) ? 1 + static_cast<unsigned>(kind) - static_cast<unsigned>(Kind::struct_) : 0;
+  return types::has_tag(kind)
+             ? 1 + static_cast<unsigned>(kind) - static_cast<unsigned>(Kind::struct_)
+             : 0;
 }
 
 }  // namespace dverg::ctf

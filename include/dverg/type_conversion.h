@@ -1,0 +1,55 @@
+// Writes types in another format.
+//
+// Ownership: results borrow nothing. Threads: any function may be called from any thread.
+#pragma once
+
+#include <bit>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "dverg/types.h"
+
+namespace dverg {
+
+struct ConvertedTypes {
+  struct Lowered {
+    std::string what;  // reads on from the count: "references became pointers"
+    std::uint64_t count = 0;
+  };
+
+  std::string bytes{};
+  std::uint64_t types = 0;
+  std::uint64_t symbols = 0;
+  std::uint64_t dictionaries = 0;  // of CTF; more than one make an archive
+  // What the format cannot say, in a fixed order. Sizes and offsets stay true.
+  std::vector<Lowered> lowered{};
+};
+
+struct CtfConversionOptions {
+  std::optional<std::endian> order{};  // by default that of the first input
+  // A dictionary of at least this many bytes is compressed: 0 for always, empty for never.
+  std::optional<std::uint64_t> compress_from = 4096;
+  bool gzip = false;     // wraps the whole, which then cannot be embedded
+  unsigned threads = 0;  // one for each core; the bytes do not depend on it
+};
+
+// Several inputs are linked. If a name then has several definitions, the result is an archive:
+// those, and all that leads to them, go to children named after the inputs' paths. Both throw
+// `Error` if there is no input, or if the sizes of their pointers differ.
+ConvertedTypes convert_to_ctf(std::span<const Types> inputs,
+                              const CtfConversionOptions& options = {});
+// A header that gcc and clang compile with the same layouts.
+ConvertedTypes convert_to_c(std::span<const Types> inputs);
+
+// Adds or replaces the `.ctf` section of an ELF file. If it throws `Error`, the file is unchanged.
+void embed_ctf(const std::string& path, std::string_view ctf);
+// Leaves the file as it is, and passes its changed copy to `write`, piece by piece.
+void embed_ctf(const std::string& path, std::string_view ctf,
+               const std::function<void(std::string_view)>& write);
+
+}  // namespace dverg
