@@ -1,5 +1,6 @@
 """The benchmark's rows, one module for each feature."""
 
-from bench.rows import frames, stacks, start, symbolize, threads, unwind
+from bench.rows import frames, stacks, start, symbolize, threads, types, unwind
 
-ALL = [*start.ROWS, *symbolize.ROWS, *stacks.ROWS, *frames.ROWS, *threads.ROWS, *unwind.ROWS]
+ALL = [*start.ROWS, *symbolize.ROWS, *stacks.ROWS, *frames.ROWS, *threads.ROWS, *unwind.ROWS,
+       *types.ROWS]

@@ -2,9 +2,10 @@
 #include <gtest/gtest.h>
 
 #include "ctf/ctf.h"
+#include "ctf/link.h"
 #include "support/errors.h"
 #include "support/type_graphs.h"
-#include "types/merge.h"
+#include "types/spelling.h"
 
 namespace dverg::ctf {
 namespace {
@@ -116,6 +117,49 @@ TEST(CtfCodec, RefusesWhatNoProgramCanHave) {
   expect_refusal(made[3], "has 8 bytes, and a member at byte 9");
 }
 
+TEST(CtfCodec, CompressesAlikeOnAnyNumberOfThreads) {
+  test::GraphMaker made;
+  for (unsigned number = 0; number < 40'000; ++number) made.integer(std::to_string(number), 4);
+  const std::string bytes = write(made.graph, {.compress_from = 0, .threads = 1});
+  EXPECT_TRUE(bytes == write(made.graph, {.compress_from = 0, .threads = 3}));
+  expect_same(*read_bytes(bytes)[0].graph, made.graph);
+}
+
+TEST(CtfLowering, CountsWhatCompilersRarelyWrite) {
+  test::GraphMaker made;
+  Graph& graph = made.graph;
+  graph.model.pointer_size = 4;
+  const TypeId wide = made.integer("_BitInt(512)", 64);
+  const TypeId far = graph.add({.size = 16, .target = wide, .kind = Kind::pointer});
+  const TypeId record =
+      graph.add({.name = made.name("odd"), .size = 80, .kind = Kind::struct_, .is_partial = true},
+                {{{made.name("bits"), 0, made.derived(Kind::type_tag, wide, "user"), 300},
+                  made.field("far", far, 64),
+                  made.field("lost", wide, 81)}});
+  const TypeId call = graph.add({.kind = Kind::function}, {{{.role = Role::parameter}}});
+  graph.symbols = {{made.name("twin"), wide, Symbol::Kind::data, false},
+                   {made.name("twin"), record},
+                   {made.name("call"), call, Symbol::Kind::function}};
+
+  types::LoweringReport report;
+  const std::string bytes = write(*link({{{"unit", &graph}}}, report)[0].graph);
+  EXPECT_EQ(report,
+            (types::LoweringReport{{"members past the end of their struct were left out", 1},
+                                   {"symbols were left out for another of their name", 1},
+                                   {"tags were dropped", 1},
+                                   {"types lack members that could not be read", 1},
+                                   {"types of other kinds became arrays of bytes", 1}}));
+  const Graph found = *read_bytes(bytes)[0].graph;
+  EXPECT_EQ(found.model.pointer_size, 4);
+  ASSERT_EQ(found.symbols.size(), 2);
+  const std::span members = found.members_of(found.symbols[0].type);
+  ASSERT_EQ(members.size(), 2);
+  EXPECT_EQ(found[members[0].type].bit_size, 300);
+  EXPECT_EQ(types::spell(found, members[1].type), "unsigned char[16]");
+  EXPECT_FALSE(found[found.symbols[1].type].is_variadic);
+  EXPECT_EQ(found[found.symbols[1].type].member_count, 1);
+}
+
 // Whether it was refused. What is not must be fit for use.
 bool is_refused(std::string_view bytes) {
   std::vector<Dictionary> found;
@@ -126,7 +170,14 @@ bool is_refused(std::string_view bytes) {
     return true;
   }
   for (const Dictionary& dictionary : found) {
-    EXPECT_NO_THROW(types::merge(std::array{dictionary.graph.get()}));
+    const Graph& graph = *dictionary.graph;
+    for (std::size_t index = 1; index < graph.nodes.size(); ++index) {
+      const TypeId id = graph.id_at(index);
+      for_each_reference(graph[id], graph.members_of(id),
+                         [&](TypeId used) { EXPECT_TRUE(graph.has(used)); });
+      EXPECT_THAT(types::spell(graph, id), testing::SizeIs(testing::Lt(100)));
+    }
+    for (const Symbol& symbol : graph.symbols) EXPECT_TRUE(graph.has(symbol.type));
   }
   return false;
 }
