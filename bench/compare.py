@@ -2,7 +2,8 @@
 
 Two answers agree when every frame has the same file and line and every inlined frame the same
 name. The outermost name is left out: LLVM takes it from the symbol table and dverg from DWARF.
-The input "stacks" compares the stacks of a recording with perf's instead.
+The input "stacks" compares the stacks of a recording with perf's instead, and "headers" the
+layouts of generated C headers with those of their binaries.
 """
 
 import argparse
@@ -15,11 +16,11 @@ from collections import defaultdict
 from pathlib import Path
 from typing import NamedTuple
 
-from bench import compare_stacks, inputs
+from bench import compare_headers, compare_stacks, inputs
 from bench.programs import DVERG, environment, peer
 
 REQUIRED_AGREEMENT = 0.999
-NAMES = (*inputs.NAMES, "stacks")
+NAMES = (*inputs.NAMES, "stacks", "headers")
 
 
 class Frame(NamedTuple):
@@ -109,6 +110,7 @@ def main() -> int:
     if unknown := set(options.names) - set(NAMES):
         parser.error(f"unknown input: {', '.join(sorted(unknown))}")
     results = [compare_stacks.compare(options.examples, REQUIRED_AGREEMENT) if name == "stacks"
+               else compare_headers.compare(options.examples) if name == "headers"
                else compare(name, options.examples) for name in options.names or NAMES]
     return 0 if all(results) else 1
 

@@ -182,8 +182,7 @@ class Printer {
       prefix(field.type, 0);
       if (!field.name.empty()) {
         const std::string identifier = scope.take(field.name);
-        const bool is_made_up =
-            field.name == "__padding" || field.name == "__anon";
+        const bool is_made_up = field.name == "__padding" || field.name == "__anon";
         if (identifier != field.name && !is_made_up) model_.count(c::Loss::renamed);
         text_.add(identifier);
       }
