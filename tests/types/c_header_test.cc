@@ -125,21 +125,34 @@ TEST(CHeader, AMemberOfAnIncompleteTypeReachesToTheNext) {
   EXPECT_EQ(count_of(header, "members of incomplete types"), 2);
 }
 
-TEST(CHeader, DeepAndSharedTypesTakeLinearSpace) {
-  constexpr std::size_t depth = 20'000;
+TEST(CHeader, DeepTypesDoNotOverflowTheStack) {
   GraphMaker maker;
   TypeId pointer = maker.integer("char", 1);
   TypeId nested = pointer;
-  TypeId function = pointer;
-  for (std::size_t level = 0; level < depth; ++level) {
+  for (int level = 0; level < 100'000; ++level) {
     pointer = maker.pointer(pointer);
+    nested = maker.record("", 1, {maker.field("inner", nested)});
+  }
+  maker.record("deep", 16, {maker.field("pointer", pointer), maker.field("nested", nested, 8)});
+  const std::string text = types::write_c_header(maker.graph).text;
+  EXPECT_EQ(std::ranges::count(text, '{'), 100'001);
+  EXPECT_EQ(std::ranges::count(text, '*'), 100'000);
+}
+
+TEST(CHeader, SharedTypesDoNotDoubleAtEachLevel) {
+  GraphMaker maker;
+  TypeId nested = maker.integer("char", 1);
+  TypeId function = nested;
+  for (int level = 0; level < 40; ++level) {
     nested = maker.graph.add({.size = 1, .kind = Kind::union_},
                              {{maker.field("", nested), maker.field("", nested)}});
     function = maker.pointer(
         maker.graph.add({.target = function, .kind = Kind::function}, {{{.type = function}}}));
   }
-  for (const TypeId id : {pointer, nested, function}) maker.derived(Kind::typedef_, id, "deep");
-  EXPECT_LT(types::write_c_header(maker.graph).text.size(), 2000 * depth);
+  for (const TypeId id : {nested, function}) maker.derived(Kind::typedef_, id, "shared");
+  const std::string text = types::write_c_header(maker.graph).text;
+  ASSERT_LT(text.size(), 2'000'000);
+  expect_compiles(text);
 }
 
 }  // namespace
