@@ -9,14 +9,19 @@
 namespace dverg::arch {
 namespace {
 
+constexpr std::array powerpc_relocations{Relocation{R_PPC_ADDR32, 4}, Relocation{R_PPC_UADDR32, 4},
+                                         Relocation{R_PPC_REL32, 4, true}};
+// R_BPF_64_ABS64 and R_BPF_64_ABS32, which <elf.h> lacks.
+constexpr std::array bpf_relocations{Relocation{2, 8}, Relocation{3, 4}};
+
 constexpr std::array known_by_name{
     Machine{.name = "arm", .elf_number = EM_ARM},
     Machine{.name = "mips", .elf_number = EM_MIPS},
-    Machine{.name = "powerpc", .elf_number = EM_PPC},
+    Machine{.name = "powerpc", .elf_number = EM_PPC, .relocations = powerpc_relocations},
     Machine{.name = "powerpc64", .elf_number = EM_PPC64},
     Machine{.name = "riscv", .elf_number = EM_RISCV},
     Machine{.name = "s390", .elf_number = EM_S390},
-    Machine{.name = "bpf", .elf_number = EM_BPF},
+    Machine{.name = "bpf", .elf_number = EM_BPF, .relocations = bpf_relocations},
 };
 
 }  // namespace
