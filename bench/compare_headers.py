@@ -25,16 +25,17 @@ _COMMENTED = re.compile(r"^/\* (.*) \*/\n(?:(?:struct|union|enum) (\w+) \{|"
                         re.MULTILINE)
 
 
+# A member's path, bit offset, and bit size or None; or "=", an enumerator's value and None.
+Place = tuple[str, int, int | None]
+
+
 class Shape(NamedTuple):
     size: int
-    # (path, bit offset, bit size or None), and ("=", value, None) for each enumerator.
-    places: frozenset[tuple[str, int, int | None]]
-
-    def is_kept_by(self, other: "Shape") -> bool:
-        return self.size == other.size and self.places <= other.places
+    places: set[Place]
+    held: dict[str, tuple[int, str]]  # the offset and type of each member, by its path
 
 
-def _places(layout: dict[str, Any], prefix: str) -> Iterator[tuple[str, int, int | None]]:
+def _add_members(shape: Shape, layout: dict[str, Any], prefix: str) -> None:
     for member in layout["members"]:
         offset, size = member["bit_offset"], member["bit_size"]
         name = re.sub(r"[\W_]", "", _SUFFIX.sub("", member["name"] or ""))
@@ -42,25 +43,26 @@ def _places(layout: dict[str, Any], prefix: str) -> Iterator[tuple[str, int, int
             name = "base"
         # A virtual or empty base has no place, and an overlaid member takes less than its size.
         if offset is not None and (name != "base" or size) and name:
-            yield prefix + name, offset, None
+            shape.places.add((prefix + name, offset, None))
+            shape.held[f"{prefix}{name}."] = offset, member["type"].rpartition(" ")[2]
             if size is not None and not member.get("overlaid") and member["role"] == "field":
-                yield prefix + name, offset, size
-        if "members" in member and not name:
-            yield from _places(member, prefix)
-        elif "members" in member and member["type"].endswith("{...}"):
-            yield from _places(member, f"{prefix}{name}.")
+                shape.places.add((prefix + name, offset, size))
+        if "members" in member and (not name or member["type"].endswith("{...}")):
+            _add_members(shape, member, f"{prefix}{name}." if name else prefix)
 
 
 def shapes(binary: Path) -> Iterator[tuple[str, Shape]]:
     """Returns every complete type that has a name."""
-    with subprocess.Popen([DVERG, "layout", "--json", binary, "*"], stdout=subprocess.PIPE) as dverg:
+    command: list[str | Path] = [DVERG, "layout", "--json", binary, "*"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as dverg:
         for layout in map(json.loads, dverg.stdout or ()):
             if layout["size"] is not None:
                 # CTF has no unsigned enums.
-                values = (("=", int(each["value"]) % 256 ** layout["size"], None)
-                          for each in layout.get("enumerators", ()))
-                yield layout["name"], Shape(layout["size"],
-                                            frozenset((*_places(layout, ""), *values)))
+                values: set[Place] = {("=", int(each["value"]) % 256 ** layout["size"], None)
+                                      for each in layout.get("enumerators", ())}
+                shape = Shape(layout["size"], values, {})
+                _add_members(shape, layout, "")
+                yield layout["name"], shape
     if dverg.returncode != 0:
         raise subprocess.CalledProcessError(dverg.returncode, dverg.args)
 
@@ -70,13 +72,22 @@ def differing(original: Sequence[tuple[str, Shape]], header: Path, compiler: str
     built = header.with_suffix(".o")
     subprocess.run([*compiler.split(), *FLAGS, header, "-o", built], check=True)
     comments = {tag or alias: name for name, tag, alias in _COMMENTED.findall(header.read_text())}
-    candidates = defaultdict(list)
+    candidates: dict[str | None, list[Shape]] = defaultdict(list)
     for identifier, shape in shapes(built):
         for name in identifier, _SUFFIX.sub("", identifier), comments.get(identifier):
             candidates[name].append(shape)
+
+    def has(shape: Shape, place: Place) -> bool:
+        """Also looks into members, as an unnamed struct may have been given a tag."""
+        return place in shape.places or any(
+            has(inner, (place[0].removeprefix(path), place[1] - offset, place[2]))
+            for path, (offset, tag) in shape.held.items() if place[0].startswith(path)
+            for inner in candidates[tag])
+
     escaped = {ord(each): f"\\x{ord(each):02x}" for each in "/\\"}
     return [name for name, shape in original
-            if not any(map(shape.is_kept_by, candidates[name.translate(escaped)]))]
+            if not any(other.size == shape.size and all(has(other, at) for at in shape.places)
+                       for other in candidates[name.translate(escaped)])]
 
 
 def compare(example_count: int) -> bool:
