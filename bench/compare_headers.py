@@ -56,7 +56,8 @@ def shapes(binary: Path) -> Iterator[tuple[str, Shape]]:
     command: list[str | Path] = [DVERG, "layout", "--json", binary, "*"]
     with subprocess.Popen(command, stdout=subprocess.PIPE) as dverg:
         for layout in map(json.loads, dverg.stdout or ()):
-            if layout["size"] is not None:
+            # An enum without enumerators becomes an integer, which has no layout to show.
+            if layout["size"] is not None and layout.get("enumerators") != []:
                 # CTF has no unsigned enums.
                 values: set[Place] = {("=", int(each["value"]) % 256 ** layout["size"], None)
                                       for each in layout.get("enumerators", ())}
@@ -71,10 +72,12 @@ def differing(original: Sequence[tuple[str, Shape]], header: Path, compiler: str
     """Names the types that have no counterpart in the compiled header."""
     built = header.with_suffix(".o")
     subprocess.run([*compiler.split(), *FLAGS, header, "-o", built], check=True)
-    comments = {tag or alias: name for name, tag, alias in _COMMENTED.findall(header.read_text())}
-    candidates: dict[str | None, list[Shape]] = defaultdict(list)
+    comments = defaultdict(list)  # a tag and a typedef may have one identifier
+    for name, tag, alias in _COMMENTED.findall(header.read_text()):
+        comments[tag or alias].append(name)
+    candidates: dict[str, list[Shape]] = defaultdict(list)
     for identifier, shape in shapes(built):
-        for name in identifier, _SUFFIX.sub("", identifier), comments.get(identifier):
+        for name in {identifier, _SUFFIX.sub("", identifier), *comments[identifier]}:
             candidates[name].append(shape)
 
     def has(shape: Shape, place: Place) -> bool:
@@ -97,7 +100,7 @@ def compare(example_count: int) -> bool:
         with tempfile.TemporaryDirectory() as folder:
             header = Path(folder) / "types.h"
             subprocess.run([DVERG, "types", inputs.binary(name), "--to", "c", "-o", header],
-                           check=True, stderr=subprocess.DEVNULL)
+                           check=True, stdout=subprocess.DEVNULL)
             for compiler in compilers:
                 names = differing(original, header, compiler)
                 met &= bool(original) and not names

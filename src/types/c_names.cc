@@ -77,8 +77,7 @@ std::string to_identifier(std::string_view name) {
   if (is_identifier(name)) return std::string(name);
   std::string result;
   std::string_view gap;
-  for (std::size_t at = 0; at < name.size() && result.size() < limits::c_made_identifier; ++at) {
-    const char byte = name[at];
+  for (const char byte : name) {
     if (is_word_byte(byte)) {
       result.append(result.empty() ? "" : gap).push_back(byte);
       gap = "";
@@ -89,6 +88,9 @@ std::string to_identifier(std::string_view name) {
       gap = byte == ':' ? "__" : "_";
     }
   }
+  // The ends name the template and what is nested in it; the middle is its arguments.
+  constexpr std::size_t kept = limits::c_made_identifier / 2;
+  if (result.size() > 2 * kept) result.replace(kept, result.size() - (2 * kept), "_");
   return result.empty() ? "__unit" : is_digit(result.front()) ? "_" + result : result;
 }
 

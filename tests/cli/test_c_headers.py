@@ -117,7 +117,7 @@ def test_cpp_program(workshop, compiler):
                      f"__builtin_offsetof(struct Everything, last) == {last}",
                      f"__builtin_offsetof(struct Everything, reuses.c) == {reused}",
                      f"__builtin_offsetof(struct Everything, diamond.bottom) == {bottom}")
-    assert_holds(workshop, "Small__low == -1", "Other__low == 0")
+    assert_holds(workshop, "Small__low == -1", "Other__low == 0", "sizeof(Bare) == 2")
     assert "\tint restrict___2;\n" in text
     report = dverg("types", built, "--to", "c").stderr
     for loss in "references became", "virtual base", "cycles that C cannot declare":

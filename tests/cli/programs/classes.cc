@@ -17,6 +17,7 @@ struct Right : virtual Top { char right; };
 struct Diamond : Left, Right { char bottom; };
 enum class Small : signed char { low = -1, high };
 enum class Other : long { low, high };
+enum class Bare : short {};
 
 struct Everything {
   Empty empty;
@@ -28,6 +29,7 @@ struct Everything {
   Everything (*twins)[2];
   Small small : 2;
   Other other;
+  Bare bare;
   char16_t letter;
   Reuses reuses;
   Diamond diamond;
