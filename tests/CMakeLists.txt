@@ -6,7 +6,7 @@ list(FILTER sources EXCLUDE REGEX "/cli/[^/]*$")
 add_executable(dverg_tests ${sources})
 target_include_directories(dverg_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(dverg_tests PRIVATE
-  dverg GTest::gmock GTest::gtest_main ${DVERG_rapidcheck_LIBRARY})
+  dverg GTest::gmock GTest::gtest_main ${DVERG_rapidcheck_LIBRARY} ctf-nobfd)
 dverg_compile_options(dverg_tests)
 
 # Compiling the tests takes far longer than running them. clang-tidy reads these commands too, and
@@ -21,3 +21,8 @@ target_include_directories(dverg_stepper PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(dverg_stepper PRIVATE dverg)
 dverg_compile_options(dverg_stepper)
 target_compile_options(dverg_stepper PRIVATE -O1)
+
+# The example of docs/builder.md.
+add_executable(build_dictionary ${PROJECT_SOURCE_DIR}/examples/build_dictionary.cc)
+target_link_libraries(build_dictionary PRIVATE dverg)
+dverg_compile_options(build_dictionary)
