@@ -299,7 +299,10 @@ class StoredDictionary::Decoder {
     std::vector<types::Name> names;
     for (open(index); at_ != end_;) names.push_back(name());
     open(types);
-    if (names.empty()) return read_unindexed_symbols(kind);
+    if (names.empty()) {
+      read_unindexed_symbols(kind);
+      return;
+    }
     if (4 * names.size() != end_ - at_) {
       stored_->fail({at_}, "a table of symbols and its index differ in length");
     }

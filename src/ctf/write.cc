@@ -106,7 +106,10 @@ class DictionaryWriter {
   // libctf tells the form of a struct's members by the form of its size, so that is long as soon
   // as they are.
   void put_size(std::uint64_t size) {
-    if (size < large_struct) return put(low(size));
+    if (size < large_struct) {
+      put(low(size));
+      return;
+    }
     put(long_size, high(size), low(size));
   }
 
@@ -114,29 +117,38 @@ class DictionaryWriter {
     switch (node.kind) {
       case Kind::void_:
         begin(node);
-        return put(0U, signed_integer << 24);
+        put(0U, signed_integer << 24);
+        break;
       case Kind::integer:
       case Kind::floating:
-        return add_number(node);
+        add_number(node);
+        break;
       case Kind::array:
         require(high(node.size) == 0, "so long an array");
         begin(node);
-        return put(0U, node.target, node.second, low(node.size));
+        put(0U, node.target, node.second, low(node.size));
+        break;
       case Kind::function:
-        return add_function(node, members);
+        add_function(node, members);
+        break;
       case Kind::struct_:
       case Kind::union_:
-        return add_struct(node, members);
+        add_struct(node, members);
+        break;
       case Kind::enum_:
-        return add_enum(node, members);
+        add_enum(node, members);
+        break;
       case Kind::forward:
         begin(node);
-        return put(number_of(node.declares));
+        put(number_of(node.declares));
+        break;
       case Kind::slice:
-        return add_slice(node);
+        add_slice(node);
+        break;
       case Kind::unknown:
         begin(node);
-        return put_size(node.size);
+        put_size(node.size);
+        break;
       default:
         require(node.kind != Kind::pointer || node.size == 0, "a pointer of another size");
         begin(node);

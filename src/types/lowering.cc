@@ -106,7 +106,10 @@ void Lowering::make_opaque(TypeId id, std::uint64_t size) {
   const TypeId bytes =
       graph_.add({.size = size, .target = integer("unsigned char", 1, false), .kind = Kind::array});
   lower_array(bytes);
-  if (graph_[id].name.empty()) return replace(id, bytes);
+  if (graph_[id].name.empty()) {
+    replace(id, bytes);
+    return;
+  }
   graph_.nodes[id] = {.name = graph_[id].name, .target = bytes, .kind = Kind::typedef_};
 }
 
@@ -128,7 +131,10 @@ void Lowering::lower_array(TypeId id) {
     return graph_.add({.size = length, .target = element, .kind = Kind::array});
   };
   const TypeId rows = array(array(node.target, row), node.size / row);
-  if (node.size % row == 0) return replace(id, rows);
+  if (node.size % row == 0) {
+    replace(id, rows);
+    return;
+  }
   const std::uint64_t rest_at = *size / node.size * (node.size - (node.size % row));
   const TypeId rest = array(node.target, node.size % row);
   replace(id, graph_.add({.size = *size, .kind = Kind::struct_},
@@ -170,8 +176,8 @@ void Lowering::gather_variants(TypeId id) {
   remove_members(id, is_variant);
   ++graph_.nodes[id].member_count;  // where a variant was
   const std::span members = members_of(id);
-  std::shift_right(members.begin(), members.end(), 1);
-  members.front() = {.type = all};
+  members.back() = {.type = all};
+  std::ranges::rotate(members, members.end() - 1);
 }
 
 Lowering::Result Lowering::finish() && {
