@@ -200,7 +200,7 @@ class Printer {
     if ((qualifiers & c::is_atomic) != 0) text_.add("_Atomic ");
   }
 
-  bool is_leaf(const Type& type) const { return type.is_named() || type.form < Form::typedef_; }
+  static bool is_leaf(const Type& type) { return type.is_named() || type.form < Form::typedef_; }
 
   bool needs_parentheses(TypeId pointee) const {
     while (!is_leaf(model_[pointee]) && model_[pointee].form == Form::qualified)

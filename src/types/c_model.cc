@@ -24,9 +24,10 @@ TypeId Model::integer(std::uint64_t size, bool is_signed) {
   static constexpr std::array<std::string_view, 10> words{
       "unsigned char",      "signed char", "unsigned short",    "short",   "unsigned int", "int",
       "unsigned long long", "long long",   "unsigned __int128", "__int128"};
-  if (!std::has_single_bit(size) || size > (graph->model.pointer_size == 8 ? 16 : 8))
+  if (!std::has_single_bit(size) || size > (graph->model.pointer_size == 8 ? 16U : 8U))
     return no_type;
-  const auto index = static_cast<std::size_t>((2 * std::countr_zero(size)) + (is_signed ? 1 : 0));
+  const std::size_t index =
+      (2 * static_cast<std::size_t>(std::countr_zero(size))) + (is_signed ? 1 : 0);
   if (integers_[index] == no_type) {
     integers_[index] = add({.name = words[index],
                             .size = size,

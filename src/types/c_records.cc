@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <ranges>
 #include <span>
 
 #include "base/format.h"
@@ -63,14 +64,13 @@ class RecordLayout {
     // One of unknown size reaches to the next offset, unless a later member shares its own.
     std::uint64_t limit = node.size;
     std::uint64_t next = 8 * node.size;
-    for (auto field = fields.rbegin(); field != fields.rend(); ++field) {
-      if (node.kind == Kind::struct_) limit = std::exchange(next, field->offset) / 8;
-      const bool is_sized = model_[field->type].size.has_value();
-      if (is_sized && end_byte(*field) <= node.size) continue;
+    for (Field& field : std::views::reverse(fields)) {
+      if (node.kind == Kind::struct_) limit = std::exchange(next, field.offset) / 8;
+      const bool is_sized = model_[field.type].size.has_value();
+      if (is_sized && end_byte(field) <= node.size) continue;
       model_.count(Loss::opaque_member);
-      const std::uint64_t start = field->offset / 8;
-      *field = {field->name.empty() ? "__anon" : field->name, model_.bytes(limit - start),
-                8 * start};
+      const std::uint64_t start = field.offset / 8;
+      field = {field.name.empty() ? "__anon" : field.name, model_.bytes(limit - start), 8 * start};
     }
     return fields;
   }

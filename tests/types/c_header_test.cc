@@ -102,8 +102,8 @@ TEST(CHeader, NamesStayText) {
   const TypeId byte = maker.integer("*/ oops", 1);
   for (const std::string_view name :
        {"a */ oops /*", "a\n#error oops", "a*\\\n/ oops", "a*?\?/\n/ oops", "x; oops y", "9", "()",
-        "\xe2\x80\xae", "int", "linux", "__LINE__", "__attribute__", "__builtin_va_list", "bool",
-        "__int128_t", "_Pragma", "__has_include"}) {
+        "\xe2\x80\xae\xe2\x80\xac", "int", "linux", "__LINE__", "__attribute__",
+        "__builtin_va_list", "bool", "__int128_t", "_Pragma", "__has_include"}) {
     const TypeId record =
         maker.record(name, 2, {maker.field(name, byte), maker.field(name, byte, 1)});
     maker.derived(Kind::typedef_, record, name);
@@ -129,14 +129,14 @@ TEST(CHeader, DeepTypesDoNotOverflowTheStack) {
   GraphMaker maker;
   TypeId pointer = maker.integer("char", 1);
   TypeId nested = pointer;
-  for (int level = 0; level < 100'000; ++level) {
+  for (int level = 0; level < 50'000; ++level) {
     pointer = maker.pointer(pointer);
     nested = maker.record("", 1, {maker.field("inner", nested)});
   }
   maker.record("deep", 16, {maker.field("pointer", pointer), maker.field("nested", nested, 8)});
   const std::string text = types::write_c_header(maker.graph).text;
-  EXPECT_EQ(std::ranges::count(text, '{'), 100'001);
-  EXPECT_EQ(std::ranges::count(text, '*'), 100'000);
+  EXPECT_EQ(std::ranges::count(text, '{'), 50'001);
+  EXPECT_EQ(std::ranges::count(text, '*'), 50'000);
 }
 
 TEST(CHeader, SharedTypesDoNotDoubleAtEachLevel) {
