@@ -1,9 +1,8 @@
-// Does the same work with dverg's builder or libctf's, and prints the seconds that it took.
+// Does the same work with dverg's builder or libctf's, and prints the CPU seconds that it took.
 #include <ctf-api.h>
 
-#include <chrono>
 #include <cstdio>
-#include <cstdlib>
+#include <ctime>
 #include <stdexcept>
 #include <string>
 #include <vector>
@@ -50,8 +49,8 @@ class Libctf {
   }
 
  private:
-  TypeId checked(long result) {
-    if (result < 0) throw std::runtime_error(ctf_errmsg(ctf_errno(types_)));
+  TypeId checked(ctf_id_t result) {
+    if (result == CTF_ERR) throw std::runtime_error(ctf_errmsg(ctf_errno(types_)));
     return static_cast<TypeId>(result);
   }
 
@@ -92,7 +91,7 @@ double seconds_for(const std::string& work, unsigned count) {
   Builder source;
   Builder types;
   const TypeId last = work == "copy" ? add_types(source, count) : 0;
-  const auto start = std::chrono::steady_clock::now();
+  const std::clock_t start = std::clock();
   if (work == "add") {
     add_types(types, count);
   } else if (work == "copy") {
@@ -100,7 +99,7 @@ double seconds_for(const std::string& work, unsigned count) {
   } else {
     add_members(types, work == "members" ? 1 : 8, count);
   }
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  return static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC;
 }
 
 }  // namespace

@@ -22,7 +22,7 @@ class Calls {
   Call next(const Dictionary& now, const Dictionary& source) {
     const TypeId one = below(now.types().size() + 2);
     const TypeId other = below(now.types().size() + 2);
-    const std::string name = names[below(names.size())];
+    const std::string& name = names[below(names.size())];
     const std::uint32_t number = below(40);
     const Visibility seen = below(5) == 0 ? Visibility::hidden : Visibility::root;
     const std::optional size = below(3) == 0 ? std::optional(8UL * number) : std::nullopt;
