@@ -61,6 +61,8 @@ def run_script(folder, script, files=(), memory_megabytes=256):
     run("sh", "-c", f"find . | {BUSYBOX} cpio -o -H newc -R 0:0 >../initramfs", cwd=root)
     with open(folder / "disk", "wb") as disk:
         disk.truncate(DISK_BYTES)
+    # The files live in memory, and a sanitizer build's are large.
+    memory_megabytes += 4 * (folder / "initramfs").stat().st_size >> 20
 
     console = run("qemu-system-x86_64", "-nic", "none", "-nodefaults", "-display", "none",
                   "-serial", "stdio", "-no-reboot", "-m", memory_megabytes,
