@@ -91,8 +91,9 @@ struct Node {
   std::uint32_t is_class : 1 = 0;      // a struct or enum that was declared with that word
   std::uint32_t is_local : 1 = 0;   // in a function or unnamed namespace: no other unit can name it
   std::uint32_t is_hidden : 1 = 0;  // not to be found by its name; CTF's "non-root"
-  std::uint32_t is_partial : 1 = 0;  // it has members or enumerators that the graph cannot hold
-  std::uint32_t spare : 22 = 0;
+  std::uint32_t is_partial : 1 = 0;    // it has members or enumerators that the graph cannot hold
+  std::uint32_t is_attribute : 1 = 0;  // a type tag that is a compiler attribute
+  std::uint32_t spare : 21 = 0;
 
   bool operator==(const Node&) const = default;
 };
