@@ -67,7 +67,9 @@ class LayoutCommand {
   Layouts& open(const std::string& path, const std::vector<std::string>& only) {
     const Types& types = invocation_->keep(Types::open(
         path, {.format = format_, .only = only, .symbols = false}, invocation_->module_options()));
-    for (const Error& warning : types.take_warnings()) report(warning.what());
+    for (const Error& warning : types.take_warnings()) {
+      if (warnings_.emplace(warning.what()).second) report(warning.what());
+    }
     style_.lacks_attributes = types.format() != TypeFormat::dwarf;
     return invocation_->keep(Layouts(types));
   }
@@ -173,6 +175,7 @@ class LayoutCommand {
   bool with_system_ = false;
   bool diff_ = false;
   std::set<std::string> shown_;
+  std::set<std::string> warnings_;
 };
 
 }  // namespace

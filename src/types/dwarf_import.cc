@@ -43,6 +43,9 @@ class Importer {
     for (UnitNumber unit = 0; unit < yields_.size(); ++unit) {
       for (const auto& found : yields_[unit].symbols) wanted.push_back({unit, found.symbol.type});
     }
+    for (UnitNumber unit = 0; unit < yields_.size(); ++unit) {
+      for (const SketchId declared : yields_[unit].declared) wanted.push_back({unit, declared});
+    }
     Deduplicator::Result merged = deduplicator_.finish(result_.graph, wanted);
     result_.type_origins = std::move(merged.origins);
     add_symbols(merged.wanted);
@@ -93,12 +96,20 @@ class Importer {
   }
 
   // An alt file also serves other binaries, so only the units that this one uses are taken from it.
-  // The same finds the type units of split DWARF.
+  // The type units of split DWARF are all taken, as no other type need refer to them.
   bool find_more_units() {
     const auto note = [&](const dwarf::Unit* unit) {
       if (numbers_.try_emplace(unit, units_.size()).second) units_.push_back(unit);
     };
     for (; searched_ < yields_.size(); ++searched_) {
+      const dwarf::Unit* unit = units_[searched_];
+      if (unit != nullptr && &unit->skeleton() != unit &&
+          split_files_.insert(&unit->file()).second) {
+        for (const dwarf::UnitSlot* slot : unit->file().units()) {
+          if (const dwarf::Unit* types = slot->header().is_type_unit() ? slot->try_open() : nullptr)
+            note(types);
+        }
+      }
       std::ranges::for_each(yields_[searched_].imports, note);
       for (const UnitYield::Definition& used : yields_[searched_].foreign) note(used.origin.unit);
     }
@@ -162,13 +173,20 @@ class Importer {
   std::vector<const dwarf::Unit*> units_;  // by number; null if damaged
   std::vector<UnitYield> yields_;
   absl::flat_hash_map<const dwarf::Unit*, UnitNumber> numbers_;
+  absl::flat_hash_set<const dwarf::File*> split_files_;
   std::size_t searched_ = 0;
 };
 
 // The names of the structs that are held by value, but only declared. C++ compilers leave a class
-// to the unit that has its vtable or constructor.
-std::vector<std::string> held_forwards(const Graph& graph) {
+// to the unit that has its vtable or constructor. A wanted typedef holds what it stands for.
+std::vector<std::string> held_forwards(const Graph& graph, const ImportOptions& options) {
   std::vector<std::string> names;
+  for (const Node& node : graph.nodes) {
+    if (node.kind != Kind::typedef_) continue;
+    const Node& type = graph[resolve(graph, node.target)];
+    if (type.kind == Kind::forward && options.wanted(node.name.view()))
+      names.emplace_back(type.name.view());
+  }
   for (const Member& member : graph.members) {
     if (member.role > Role::default_variant) continue;
     const Node* type = &graph[member.type];
@@ -196,7 +214,7 @@ Imported import_dwarf(const module::Module& module, const ImportOptions& options
   while (true) {
     Imported imported = Importer(module, wider).run();
     const std::size_t before = needed.size();
-    for (std::string& name : held_forwards(imported.graph)) needed.insert(std::move(name));
+    for (std::string& name : held_forwards(imported.graph, options)) needed.insert(std::move(name));
     if (needed.size() == before) return imported;
   }
 }

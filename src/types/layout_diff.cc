@@ -12,6 +12,7 @@
 #include "base/limits.h"
 #include "dverg/error.h"
 #include "types/layout.h"
+#include "types/layout_parts.h"
 #include "types/name_pattern.h"
 #include "types/spelling.h"
 
@@ -20,50 +21,6 @@ namespace {
 
 using Subject = Difference::Subject;
 
-// A member or enumerator. Those of nameless types count as their holder's.
-struct Part {
-  std::string path;
-  const Member* member;
-  TypeId owner;
-  std::uint64_t bit_offset;
-};
-
-// Whether its members are compared as its holder's.
-bool is_inline(const Graph& graph, TypeId id) {
-  for (unsigned depth = 0; depth < limits::type_depth && graph[id].name.empty(); ++depth) {
-    if (!is_alias(graph[id].kind) && graph[id].kind != Kind::array) return has_tag(graph[id].kind);
-    id = graph[id].target;
-  }
-  return false;
-}
-
-void flatten(const Graph& graph, TypeId id, const std::string& prefix, std::uint64_t start,
-             unsigned depth, std::vector<Part>& parts) {
-  if (depth > limits::type_depth || parts.size() > limits::laid_out_members)
-    throw Error(ErrorCode::limit, "a type nests too many members");
-  for (const Member& member : graph.members_of(id)) {
-    const bool is_base = member.role == Role::base || member.role == Role::virtual_base;
-    const std::string own = is_base ? format("(base {})", plain_name(spell(graph, member.type)))
-                            : is_vtable_pointer(member)         ? "(vtable pointer)"
-                            : member.role == Role::discriminant ? "(discriminant)"
-                                                                : std::string(member.name.view());
-    const std::uint64_t offset = start + member.bit_offset();
-    parts.push_back({own.empty() ? own : prefix + own, &member, id, offset});
-    const TypeId inner = element_of(graph, member.type);
-    if (!has_tag(graph[inner].kind)) continue;
-    if (own.empty() || is_variant(member.role) || is_inline(graph, member.type))
-      flatten(graph, inner, own.empty() ? prefix : prefix + own + '.', offset, depth + 1, parts);
-  }
-}
-
-std::vector<Part> parts_of(const Graph& graph, TypeId id) {
-  std::vector<Part> parts;
-  flatten(graph, id, "", 0, 0, parts);
-  std::erase_if(parts, [](const Part& part) { return part.path.empty(); });
-  return parts;
-}
-
-// A typedef of a nameless type gives that its name.
 std::string title(const Graph& graph, TypeId id) {
   const bool is_nameless_enum = graph[id].name.empty() && graph[id].kind == Kind::enum_;
   return is_nameless_enum && graph[id].member_count != 0
@@ -71,10 +28,24 @@ std::string title(const Graph& graph, TypeId id) {
              : spell_leaf(graph, id);
 }
 
+// The named type whose definition a member holds: a tag, or the typedef of a nameless one.
+TypeId held_definition(const Graph& graph, TypeId id) {
+  TypeId named = no_type;
+  for (unsigned depth = 0; depth < limits::type_depth; ++depth, id = graph[id].target) {
+    if (!graph[id].name.empty()) named = id;
+    if (!is_alias(graph[id].kind) && graph[id].kind != Kind::array) break;
+  }
+  return has_tag(graph[id].kind) ? named : no_type;
+}
+
 class Differ {
  public:
-  Differ(Build before, Build after)
-      : builds_{before, after}, old_(&before.spaces->graph()), new_(&after.spaces->graph()) {}
+  // If `sees_all`, each definition gets its turn, so a typedef need not speak for the one it names.
+  Differ(Build before, Build after, bool sees_all)
+      : builds_{before, after},
+        sees_all_(sees_all),
+        old_(&before.spaces->graph()),
+        new_(&after.spaces->graph()) {}
 
   // Of the versions of one name, those without an equal on the other side are paired in order.
   void compare_versions(const std::array<std::vector<TypeId>, 2>& versions, bool with_system) {
@@ -160,16 +131,6 @@ class Differ {
     return same_[std::pair(before, after)] = result;
   }
 
-  // The named type whose definition a member holds: a tag, or the typedef of a nameless one.
-  static TypeId held_definition(const Graph& graph, TypeId id) {
-    TypeId named = no_type;
-    for (unsigned depth = 0; depth < limits::type_depth; ++depth, id = graph[id].target) {
-      if (!graph[id].name.empty()) named = id;
-      if (!is_alias(graph[id].kind) && graph[id].kind != Kind::array) break;
-    }
-    return has_tag(graph[id].kind) ? named : no_type;
-  }
-
   static Difference::Side side_of(const Graph& graph, const Part& part) {
     const Member& member = *part.member;
     if (member.role == Role::enumerator || member.role == Role::variant)
@@ -248,6 +209,8 @@ class Differ {
     const TypeId new_type = resolve(*new_, after);
     if (!is_same_type(before, after))
       add(Subject::type, spell(*old_, old_type), spell(*new_, new_type));
+    const TypeId held = held_definition(*old_, before);
+    if (sees_all_ && held != no_type && held != before) return result;
     compare_numbers(Subject::size, size_of(*old_, before), size_of(*new_, after));
     compare_numbers(Subject::alignment, alignment(*builds_[0].spaces, before),
                     alignment(*builds_[1].spaces, after));
@@ -257,6 +220,7 @@ class Differ {
   }
 
   std::array<Build, 2> builds_;
+  bool sees_all_;
   const Graph* old_;
   const Graph* new_;
   absl::flat_hash_map<std::pair<TypeId, TypeId>, bool> differs_;
@@ -265,7 +229,7 @@ class Differ {
   std::vector<TypeChange> changes_;
 };
 
-// Named types, typedefs of what is no struct, and the nameless enums that only hold constants.
+// All that have a name, and the nameless enums that only hold constants.
 std::vector<TypeId> all_types(const Graph& graph) {
   std::vector<TypeId> ids = named_definitions(graph);
   std::vector<bool> is_held(graph.nodes.size());
@@ -273,8 +237,7 @@ std::vector<TypeId> all_types(const Graph& graph) {
   for (const TypeId id : ids) is_held[resolve(graph, id)] = true;
   for (TypeId id = 1; id < graph.nodes.size(); ++id) {
     const Node& node = graph[id];
-    const Kind target = graph[resolve(graph, id)].kind;
-    if (node.kind == Kind::forward || (node.kind == Kind::typedef_ && !has_tag(target)) ||
+    if (node.kind == Kind::forward || node.kind == Kind::typedef_ ||
         (node.kind == Kind::enum_ && node.name.empty() && !is_held[id]))
       ids.push_back(id);
   }
@@ -286,7 +249,7 @@ std::vector<TypeId> all_types(const Graph& graph) {
 std::vector<TypeChange> diff_layouts(Build before, Build after,
                                      std::span<const std::string> patterns,
                                      bool with_system_types) {
-  std::map<std::string, std::array<std::vector<TypeId>, 2>> by_name;
+  std::map<std::pair<std::string, bool>, std::array<std::vector<TypeId>, 2>> by_name;
   for (const std::size_t side : {0U, 1U}) {
     const Graph& graph = (side == 0 ? before : after).spaces->graph();
     std::vector<TypeId> ids = patterns.empty() ? all_types(graph) : std::vector<TypeId>();
@@ -296,10 +259,11 @@ std::vector<TypeChange> diff_layouts(Build before, Build after,
     }
     std::ranges::sort(ids);
     ids.erase(std::unique(ids.begin(), ids.end()), ids.end());
-    for (const TypeId id : ids) by_name[plain_name(title(graph, id))][side].push_back(id);
+    for (const TypeId id : ids)
+      by_name[{plain_name(title(graph, id)), graph[id].kind == Kind::typedef_}][side].push_back(id);
   }
 
-  Differ differ(before, after);
+  Differ differ(before, after, patterns.empty());
   for (auto& [name, versions] : by_name) {
     const auto drop_declarations = [](Build build, std::vector<TypeId>& ids) {
       const Graph& graph = build.spaces->graph();
@@ -313,7 +277,7 @@ std::vector<TypeChange> diff_layouts(Build before, Build after,
     if (patterns.empty() && (versions[0].empty() || versions[1].empty())) {
       const Graph& graph = (versions[0].empty() ? after : before).spaces->graph();
       const TypeId id = versions[versions[0].empty() ? 1 : 0].front();
-      if (!has_tag(graph[resolve(graph, id)].kind)) continue;
+      if (graph[id].kind == Kind::typedef_ && held_definition(graph, id) != id) continue;
     }
     differ.compare_versions(versions, with_system_types || !patterns.empty());
   }

@@ -184,24 +184,30 @@ Space Spaces::of(TypeId record) {
   const Summary own = summary(record);
   const bool has_unseen_bases = own.has_virtual_bases || own.has_incomplete_base;
   std::uint64_t end = 0;
-  const auto add_gap = [&](std::uint64_t next) {
+  const auto add_gap = [&](std::uint64_t next, bool is_last) {
     if (next <= end) return;
     const BitRange gap{end, next - end};
     // Virtual bases come last, but one that has just a vtable pointer may come first.
-    if (node.is_partial || (has_unseen_bases && (next == size || end == 0)) ||
+    if (node.is_partial || (has_unseen_bases && (is_last || end == 0)) ||
         may_reach(incomplete, starts, gap)) {
       space.opaque.push_back(gap);
-    } else if (next == size) {
+    } else if (is_last) {
       space.padding_bits = gap.bit_size;
     } else {
       space.holes.push_back(gap);
     }
   };
   for (const BitRange& range : merged(std::move(used))) {
-    add_gap(std::min(range.bit_offset, size));
+    add_gap(std::min(range.bit_offset, size), false);
     end = range.end();
   }
-  add_gap(size);
+  // What precedes a flexible array is a hole.
+  if (!members.empty() && (*graph_)[resolve(*graph_, members.back().type)].kind == Kind::array) {
+    const std::uint64_t start = std::min(members.back().bit_offset(), size);
+    add_gap(start, false);
+    end = std::max(end, start);
+  }
+  add_gap(size, true);
   return space;
 }
 

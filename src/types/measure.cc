@@ -91,8 +91,11 @@ std::optional<std::uint64_t> Alignments::of(TypeId id, unsigned depth) {
 }
 
 std::optional<std::uint64_t> Alignments::of(const Member& member, unsigned depth) {
-  if (member.alignment.bytes() != 0) return member.alignment.bytes();
-  return of(member.type, depth + 1);
+  const std::uint64_t stated = member.alignment.bytes();
+  const std::optional natural = of(member.type, depth + 1);
+  // clang states what an attribute says, even if the type needs more. Only packing lowers it.
+  const bool is_overruled = natural > stated && member.bit_offset() / 8 % *natural == 0;
+  return stated == 0 || is_overruled ? natural : stated;
 }
 
 Alignments::Record Alignments::measure(TypeId record, unsigned depth) {
@@ -102,6 +105,7 @@ Alignments::Record Alignments::measure(TypeId record, unsigned depth) {
   std::uint64_t asked = 1;
   std::uint64_t allowed = node.size != 0 ? lowest_bit(node.size) : ~std::uint64_t{0};
   std::uint64_t stated = 1;
+  std::uint64_t end = 0;
   for (const Member& member : graph_->members_of(record)) {
     const std::uint64_t alignment = of(member, depth).value_or(1);
     const Node& type = (*graph_)[member.type];
@@ -117,7 +121,12 @@ Alignments::Record Alignments::measure(TypeId record, unsigned depth) {
       allowed = std::min(allowed, lowest_bit(offset / 8));
     } else {
       stated = std::max(stated, member.alignment.bytes());
+      // A gap shows that this member is aligned, even if another is packed.
+      if (offset > end && offset - end < 8 * alignment)
+        stated = std::max(stated, std::bit_floor((offset - end) / 8) * 2);
     }
+    end =
+        std::max(end, offset + (bits != 0 ? bits : 8 * size_of(*graph_, member.type).value_or(0)));
   }
   const std::uint64_t inferred =
       std::max(std::min(asked, allowed), std::min(stated, lowest_bit(node.size)));

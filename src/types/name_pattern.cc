@@ -10,6 +10,10 @@
 namespace dverg::types {
 namespace {
 
+constexpr std::pair<std::string_view, Kind> keywords[] = {{"struct ", Kind::struct_},
+                                                          {"class ", Kind::struct_},
+                                                          {"union ", Kind::union_},
+                                                          {"enum ", Kind::enum_}};
 constexpr std::string_view loose_words[] = {"const", "volatile", "signed", "unsigned", "short",
                                             "long",  "int",      "char",   "double",   "__int128"};
 
@@ -30,10 +34,33 @@ std::string without_loose_spaces(std::string_view text) {
   return result;
 }
 
+// Brackets are parts of names here, as in "[u8; 4]".
+std::string glob_of(std::string_view text) {
+  std::string glob;
+  for (const char character : text) {
+    if (character == '[' || character == '\\') glob += '\\';
+    glob += character;
+  }
+  return glob;
+}
+
+bool matches_past_scopes(const std::string& glob, const std::string& name) {
+  int depth = 0;
+  for (std::size_t i = 0; i < name.size(); ++i) {
+    const bool starts_part = i == 0 || (depth == 0 && i >= 2 && name.compare(i - 2, 2, "::") == 0);
+    if (starts_part && fnmatch(glob.c_str(), &name[i], 0) == 0) return true;
+    if (name[i] == '<' || name[i] == '(') ++depth;
+    if (name[i] == '>' || name[i] == ')') --depth;
+  }
+  return false;
+}
+
 }  // namespace
 
 std::string plain_name(std::string_view name) {
-  if (name.starts_with("struct ")) name.remove_prefix(std::string_view("struct ").size());
+  for (const auto& [keyword, kind] : keywords) {
+    if (name.starts_with(keyword)) name.remove_prefix(keyword.size());
+  }
   // The words that may stand in any order wait for the end of their type. One list for each level
   // of brackets.
   std::vector<std::vector<std::string_view>> waiting(1);
@@ -70,21 +97,14 @@ std::string plain_name(std::string_view name) {
 }
 
 NamePattern::NamePattern(std::string_view text) {
-  constexpr std::pair<std::string_view, Kind> keywords[] = {{"struct ", Kind::struct_},
-                                                            {"class ", Kind::struct_},
-                                                            {"union ", Kind::union_},
-                                                            {"enum ", Kind::enum_}};
   text.remove_prefix(std::min(text.find_first_not_of(" \t"), text.size()));
   for (const auto& [keyword, kind] : keywords) {
     if (!text.starts_with(keyword)) continue;
     text.remove_prefix(keyword.size());
     kind_ = kind_.value_or(kind);
   }
-  // Brackets are parts of names here, as in "[u8; 4]".
-  for (const char character : without_loose_spaces(text)) {
-    if (character == '[' || character == '\\') glob_ += '\\';
-    glob_ += character;
-  }
+  glob_ = glob_of(without_loose_spaces(text));
+  if (text.find('<') != std::string_view::npos) plain_glob_ = glob_of(plain_name(text));
 }
 
 bool NamePattern::matches(std::string_view name) const {
@@ -92,16 +112,8 @@ bool NamePattern::matches(std::string_view name) const {
   const auto word = std::ranges::find_if(glob_, is_word);
   const std::string_view first_word(word, std::find_if_not(word, glob_.end(), is_word));
   if (name.empty() || name.find(first_word) == std::string_view::npos) return false;
-
-  const std::string plain = without_loose_spaces(name);
-  int depth = 0;
-  for (std::size_t i = 0; i < plain.size(); ++i) {
-    const bool starts_part = i == 0 || (depth == 0 && i >= 2 && plain.compare(i - 2, 2, "::") == 0);
-    if (starts_part && fnmatch(glob_.c_str(), &plain[i], 0) == 0) return true;
-    if (plain[i] == '<' || plain[i] == '(') ++depth;
-    if (plain[i] == '>' || plain[i] == ')') --depth;
-  }
-  return false;
+  return matches_past_scopes(glob_, without_loose_spaces(name)) ||
+         (!plain_glob_.empty() && matches_past_scopes(plain_glob_, plain_name(name)));
 }
 
 bool NamePattern::matches(const Node& node) const {
@@ -110,7 +122,8 @@ bool NamePattern::matches(const Node& node) const {
 }
 
 bool NamePattern::is_exactly(std::string_view name) const {
-  return NamePattern(name).glob_ == glob_;
+  const NamePattern other(name);
+  return other.glob_ == glob_ || (!plain_glob_.empty() && other.plain_glob_ == plain_glob_);
 }
 
 }  // namespace dverg::types

@@ -10,7 +10,7 @@
 namespace dverg::types {
 
 // One text for the ways in which compilers write a name: "Box<long unsigned int, char const*, 3>"
-// and "Box<unsigned long, const char *, 3UL>" give the same. A leading "struct" is dropped.
+// and "Box<unsigned long, const char *, 3UL>" give the same. A leading keyword is dropped.
 std::string plain_name(std::string_view name);
 
 class NamePattern {
@@ -30,6 +30,7 @@ class NamePattern {
 
  private:
   std::string glob_;
+  std::string plain_glob_;  // for a template, whose arguments have several spellings
   std::optional<Kind> kind_;
 };
 

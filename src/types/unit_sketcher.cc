@@ -56,7 +56,8 @@ void UnitSketcher::take_root(Place place) {
   if (options_->wanted ? !is_wanted(place)
                        : abbreviation.is_declaration && !abbreviation.has_signature)
     return;
-  sketch(place);
+  const SketchId root = sketch(place);
+  if (options_->wanted && abbreviation.is_declaration) yield_.declared.push_back(root);
   want_definition(states_[place].definition);
 }
 

@@ -42,9 +42,10 @@ def changes(old, new, *arguments):
 
 
 def build(workshop, source, compiler="gcc -g", name="program"):
-    """Compiles C or C++ text to an object file that has all its types."""
+    """Compiles C or C++ text to a library that has all its types."""
     path = workshop / f"{name}.{'cc' if '++' in compiler else 'c'}"
     path.write_text(source)
     flags = " -std=c++20" if "++" in compiler else ""
-    return workshop.compile(f"{compiler}{flags} -w -c -fno-eliminate-unused-debug-types {path.name}",
-                            f"{name}.o")
+    flags += " -fuse-ld=lld" if "clang" in compiler else ""
+    flags += " -w -shared -fPIC -nostdlib -fno-eliminate-unused-debug-types"
+    return workshop.compile(f"{compiler}{flags} {path.name}", name)
