@@ -65,8 +65,10 @@ class LayoutCommand {
   }
 
   Layouts& open(const std::string& path, const std::vector<std::string>& only) {
-    const Types& types = invocation_->keep(Types::open(
-        path, {.format = format_, .only = only, .symbols = false}, invocation_->module_options()));
+    // Some typedefs are read only for the sake of a function, as they were for the file's CTF.
+    const TypeOptions options{.format = format_, .only = only, .symbols = diff_ && only.empty()};
+    const Types& types =
+        invocation_->keep(Types::open(path, options, invocation_->module_options()));
     for (const Error& warning : types.take_warnings()) {
       if (warnings_.emplace(warning.what()).second) report(warning.what());
     }

@@ -1,11 +1,16 @@
 #include "dverg/layout.h"
 
+#include <array>
+
 #include "base/format.h"
+#include "ctf/ctf.h"
+#include "ctf/lower.h"
 #include "engine/type_source.h"
 #include "types/layout.h"
 #include "types/layout_diff.h"
 #include "types/layout_order.h"
 #include "types/layout_search.h"
+#include "types/merge.h"
 
 namespace dverg {
 namespace {
@@ -13,6 +18,26 @@ namespace {
 template <typename Enum>
 std::string_view word_for(Enum value, std::initializer_list<std::string_view> words) {
   return words.begin()[static_cast<std::size_t>(value)];
+}
+
+// What is left of the types after a trip through CTF, but for where they were declared.
+Types as_from_ctf(const engine::TypeSource& source) {
+  types::LoweringReport ignored;
+  types::Lowering::Result lowered = ctf::lower(source.graph, ignored);
+  lowered.graph.symbols.clear();
+  const std::string bytes = ctf::write(lowered.graph);
+  const Region region({.file = source.path}, as_bytes(bytes), std::endian::native);
+  const std::vector read = ctf::read(region, {.pointer_size = source.graph.model.pointer_size});
+  types::Merged merged = types::merge(std::array{read.front().graph.get()});
+
+  std::vector<types::Origin> origins(merged.graph.nodes.size());
+  for (TypeId id = 1; id < source.type_origins.size(); ++id) {
+    const TypeId now = merged.ids.front()[lowered.ids[id]];
+    if (origins[now].unit == nullptr && merged.graph[now].kind == source.graph[id].kind)
+      origins[now] = source.type_origins[id];
+  }
+  return Types(std::make_shared<const engine::TypeSource>(engine::TypeSource{
+      source.path, TypeFormat::ctf, source.module, std::move(merged.graph), std::move(origins)}));
 }
 
 }  // namespace
@@ -85,7 +110,14 @@ std::vector<Waste> Layouts::waste(bool with_system_types) {
 
 std::vector<TypeChange> Layouts::changes_to(Layouts& after, std::span<const std::string> patterns,
                                             bool with_system_types) {
-  return types::diff_layouts(state_->build(), after.state_->build(), patterns, with_system_types);
+  std::array sides{state_.get(), after.state_.get()};
+  std::optional<State> lowered;
+  const auto is_ctf = [](const State* side) { return side->types.format() == TypeFormat::ctf; };
+  if (is_ctf(sides[0]) != is_ctf(sides[1])) {
+    State*& richer = sides[is_ctf(sides[0]) ? 1 : 0];
+    richer = &lowered.emplace(as_from_ctf(richer->types.state()));
+  }
+  return types::diff_layouts(sides[0]->build(), sides[1]->build(), patterns, with_system_types);
 }
 
 }  // namespace dverg

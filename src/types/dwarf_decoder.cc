@@ -110,6 +110,18 @@ bool inherits_alignment(Entry entry, std::uint64_t alignment) {
   return false;
 }
 
+// Of the integer behind an enum.
+Value underlying_encoding(Entry entry) {
+  for (unsigned depth = 0; depth < limits::type_depth; ++depth) {
+    const auto [type, encoding] = entry.values<At::type, At::encoding>();
+    const std::optional<Entry> target =
+        type && !encoding ? entry.unit().reference(type) : std::nullopt;
+    if (!target) return encoding;
+    entry = *target;
+  }
+  return {};
+}
+
 }  // namespace
 
 template <typename Visit>
@@ -176,7 +188,7 @@ Node DwarfDecoder::read_type(const Entry& entry) {
       break;
     case Kind::enum_:
       if (type) node.target = refer(unit, type, Use::mentions);
-      read_enumerators(entry, encoding, node);
+      read_enumerators(entry, encoding ? encoding : underlying_encoding(entry), node);
       break;
     case Kind::unknown:
       if (node.name.view() == "decltype(nullptr)") {
@@ -306,7 +318,7 @@ void DwarfDecoder::read_variants(const Entry& part, Node& node) {
 }
 
 // gcc states the enum's encoding, and gives a sign only to negative values. clang gives one to all
-// the values of a signed enum.
+// the values of a signed enum, and rustc may give it to none.
 void DwarfDecoder::read_enumerators(const Entry& entry, const Value& encoding, Node& node) {
   node.is_class = entry.value(At::enum_class).number != 0;
   node.is_signed = is_signed(encoding);
@@ -317,7 +329,9 @@ void DwarfDecoder::read_enumerators(const Entry& entry, const Value& encoding, N
     if (!encoding && value.form == Form::sdata) node.is_signed = true;
     if (const std::optional number = narrowed(value, unit.region().order(), node.is_signed)) {
       Member& enumerator = parts_.emplace_back();
-      enumerator.value = *number;
+      const std::uint64_t unused = node.is_signed && node.size - 1 < 8 ? 64 - (8 * node.size) : 0;
+      enumerator.value =
+          static_cast<std::uint64_t>(static_cast<std::int64_t>(*number << unused) >> unused);
       enumerator.role = Role::enumerator;
       enumerator.name = names_->of(unit, name);
     } else {

@@ -66,6 +66,10 @@ class Differ {
     for (std::size_t i = 0; i < pairs; ++i) report(left[0][i], left[1][i]);
     for (const std::size_t side : {0U, 1U}) {
       for (const TypeId id : left[side] | std::views::drop(pairs)) {
+        // Compilers differ in which typedefs they keep, and one that comes or goes moves nothing.
+        const Graph& graph = builds_[side].spaces->graph();
+        if (sees_all_ && graph[id].kind == Kind::typedef_ && held_definition(graph, id) != id)
+          continue;
         if (!with_system && builds_[side].declarations->is_system(id)) continue;
         add_change(side, id).kind = side == 0 ? TypeChange::Kind::removed : TypeChange::Kind::added;
       }
@@ -273,12 +277,6 @@ std::vector<TypeChange> diff_layouts(Build before, Build after,
              ids.empty();
     };
     if (drop_declarations(before, versions[0]) || drop_declarations(after, versions[1])) continue;
-    // Compilers differ in which typedefs they keep, and one that comes or goes moves nothing.
-    if (patterns.empty() && (versions[0].empty() || versions[1].empty())) {
-      const Graph& graph = (versions[0].empty() ? after : before).spaces->graph();
-      const TypeId id = versions[versions[0].empty() ? 1 : 0].front();
-      if (graph[id].kind == Kind::typedef_ && held_definition(graph, id) != id) continue;
-    }
     differ.compare_versions(versions, with_system_types || !patterns.empty());
   }
   return differ.take();

@@ -93,9 +93,12 @@ std::string_view FieldOrder::prepare(Spaces& spaces, TypeId record) {
   }
 
   for (; first_movable_ < members_.size() && is_fixed(members_[first_movable_]); ++first_movable_) {
-    const std::uint64_t bits = space.member_bits[first_movable_].value_or(0);
-    start_ = std::max(start_, members_[first_movable_].bit_offset() + bits);
+    if (space.member_bits[first_movable_] == 0U) continue;
+    start_ = std::max(start_, members_[first_movable_].bit_offset() + fields_[first_movable_].bits);
   }
+  // How much of its tail a base lends is not recorded, so no field moves further into it.
+  if (first_movable_ != members_.size())
+    start_ = std::min(start_, members_[first_movable_].bit_offset());
   end_movable_ = members_.size();
   if (end_movable_ > first_movable_ && is_open_ended(graph, members_.back().type)) --end_movable_;
 

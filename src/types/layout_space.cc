@@ -1,6 +1,7 @@
 #include "types/layout_space.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/limits.h"
 
@@ -123,6 +124,32 @@ AlignmentBasis Spaces::alignment_basis(TypeId id, unsigned depth) {
   return AlignmentBasis::guessed;
 }
 
+// What a struct takes if another member starts at `limit`. Its last member keeps its own padding,
+// unless that too is in the way.
+std::uint64_t Spaces::bits_within(TypeId record, std::uint64_t limit) {
+  std::uint64_t start = 0;
+  std::uint64_t end = 0;
+  for (unsigned depth = 0; depth < limits::type_depth && record != no_type; ++depth) {
+    const std::uint64_t own_start = start;
+    for (const Member& member : graph_->members_of(std::exchange(record, no_type))) {
+      if (member.role == Role::virtual_base) continue;
+      const TypeId type = resolve(*graph_, member.type);
+      const bool has_parts = is_record((*graph_)[type].kind);
+      const Summary inner = has_parts ? summary(type) : Summary();
+      const bool is_base = member.role == Role::base;
+      const std::uint64_t offset = own_start + member.bit_offset();
+      const std::uint64_t whole_end = round_up(offset + bits_of(*graph_, member).value_or(0), 8);
+      if (whole_end <= limit && !(is_base && (inner.has_virtual_bases || inner.data_bits == 0))) {
+        end = std::max(end, whole_end);
+      } else if (inner.data_bits != 0) {
+        record = type;
+        start = offset;
+      }
+    }
+  }
+  return end;
+}
+
 // What is surely in use. A Rust variant spans its whole enum, so there only the fields count.
 std::vector<BitRange> Spaces::data_ranges(TypeId record, Space& space) {
   std::vector<BitRange> ranges;
@@ -168,15 +195,18 @@ Space Spaces::of(TypeId record) {
     if (*bits != 0) starts.push_back(offset);
     const std::uint64_t whole = bits_of(*graph_, member).value_or(*bits);
     if (whole == *bits) continue;
+    const auto next = std::ranges::upper_bound(data, offset + *bits, {}, &BitRange::end);
+    const std::uint64_t limit =
+        std::max(offset + *bits, next == data.end() ? size : next->bit_offset);
+    const TypeId type = resolve(*graph_, member.type);
     const bool is_short_base =
-        member.role == Role::base &&
-        (*bits == 0 || summary(resolve(*graph_, member.type)).has_virtual_bases);
-    const bool lends_tail =
-        node.kind == Kind::struct_ &&
-        (offset + whole > size || overlaps(data, offset + *bits, offset + whole));
-    if (is_short_base || lends_tail) continue;
-    bits = whole;
-    used.push_back({offset, whole});
+        member.role == Role::base && (*bits == 0 || summary(type).has_virtual_bases);
+    if (!is_short_base && (node.kind == Kind::union_ || offset + whole <= limit)) {
+      bits = whole;
+    } else if (*bits != 0) {
+      bits = std::max(*bits, bits_within(type, limit - offset));
+    }
+    used.push_back({offset, *bits});
   }
   std::ranges::sort(starts);
   std::ranges::sort(incomplete);

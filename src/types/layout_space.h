@@ -70,6 +70,7 @@ class Spaces {
   Summary summary(TypeId record, unsigned depth);
   AlignmentBasis alignment_basis(TypeId id, unsigned depth);
   std::optional<std::uint64_t> data_bits(const Member& member, unsigned depth);
+  std::uint64_t bits_within(TypeId record, std::uint64_t limit);
   std::vector<BitRange> data_ranges(TypeId record, Space& space);
 
   const Graph* graph_;

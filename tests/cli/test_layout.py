@@ -153,6 +153,8 @@ def test_bases(workshop, compiler):
         struct OnEmpty : Empty { int c; } v1;
         struct OnPlain : Plain { char c; } v2;
         struct OnOpen : Open { int c; } v3;
+        struct Holds { Holds() {} long a; struct { short b; char c; } d; };
+        struct OnHolds : Holds { int e; } v0;
         struct Shares { [[no_unique_address]] Empty e; int c; } v4;
         struct Owns { Empty e; int c; } v5;
         struct OnVirtual : virtual Plain { char c; int d; } v6;
@@ -170,6 +172,7 @@ def test_bases(workshop, compiler):
     assert summary("OnEmpty") == ([0, 32], [], (0, []))
     assert summary("OnPlain") == ([128, 8], [], (56, []))
     assert summary("OnOpen") == ([72, 32], [(72, 24)], (0, []))
+    assert summary("OnHolds") == ([96, 32], [], (0, []))
     assert summary("Shares") == ([0, 32], [], (0, []))
     assert summary("Owns") == ([8, 32], [(8, 24)], (0, []))
     assert summary("OnVirtual") == ([64, 8, 32, None], [(72, 24)], (0, [(128, 128)]))
