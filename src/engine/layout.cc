@@ -58,7 +58,7 @@ std::string_view name(TypeChange::Kind kind) {
 struct Layouts::State {
   explicit State(Types source)
       : types(std::move(source)),
-        spaces(types.state().graph),
+        spaces(types.state().graph, types.format() != TypeFormat::dwarf),
         declarations(types.state().graph, types.state().type_origins) {}
 
   void check(TypeId id) const {

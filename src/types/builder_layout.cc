@@ -16,11 +16,6 @@ constexpr std::uint64_t most_bits = std::uint64_t{1} << 63;
 
 std::uint64_t whole_bytes(std::uint64_t bits) { return (bits + 7) / 8; }
 
-// Alignments are powers of two, and this needs no division.
-std::uint64_t round_up(std::uint64_t value, std::uint64_t alignment) {
-  return (value + alignment - 1) & -alignment;
-}
-
 std::uint64_t least(StatedAlignment limit, std::uint64_t alignment) {
   return limit.bytes() == 0 ? alignment : std::min(limit.bytes(), alignment);
 }

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "types/graph.h"
+#include "types/measure.h"
 
 namespace dverg::types::c {
 
@@ -136,10 +137,6 @@ struct Model {
  private:
   std::array<TypeId, 10> integers_{};
 };
-
-constexpr std::uint64_t round_up(std::uint64_t value, std::uint64_t unit) {
-  return (value + unit - 1) / unit * unit;
-}
 
 // What the source asked for, or 0 if it did not or compilers would refuse it.
 std::uint64_t usable(StatedAlignment alignment);

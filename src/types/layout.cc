@@ -11,7 +11,6 @@ namespace dverg::types {
 namespace {
 
 MemberRole public_role(Role role) {
-  if (role == Role::base) return MemberRole::base;
   if (role == Role::virtual_base) return MemberRole::virtual_base;
   if (role == Role::discriminant) return MemberRole::discriminant;
   return is_variant(role) ? MemberRole::variant : MemberRole::field;
@@ -71,12 +70,13 @@ class Describer {
 
   MemberLayout describe(const Member& member, std::optional<std::uint64_t> bits,
                         std::uint64_t start, unsigned depth) {
-    MemberLayout result{.name = std::string(member.name.view()),
-                        .type = spell(*graph_, member.type),
-                        .type_id = member.type,
-                        .role = public_role(member.role),
-                        .bit_size = bits,
-                        .is_bit_field = member.bit_size != 0};
+    MemberLayout result{
+        .name = std::string(member.name.view()),
+        .type = spell(*graph_, member.type),
+        .type_id = member.type,
+        .role = spaces_->is_base(member) ? MemberRole::base : public_role(member.role),
+        .bit_size = bits,
+        .is_bit_field = member.bit_size != 0};
     if (member.role == Role::virtual_base) return result;
     result.bit_offset = start + member.bit_offset();
     result.is_overlaid = !is_variant(member.role) && bits != bits_of(*graph_, member);

@@ -11,10 +11,6 @@
 namespace dverg::types {
 namespace {
 
-bool is_fixed(const Member& member) {
-  return member.role == Role::base || is_vtable_pointer(member);
-}
-
 // Before C99, and often since, an array of 0 or 1 elements stands for a flexible one.
 bool is_open_ended(const Graph& graph, TypeId id) {
   for (unsigned depth = 0; depth < limits::type_depth; ++depth) {
@@ -56,7 +52,8 @@ absl::flat_hash_set<TypeId> leading_empty_classes(Spaces& spaces, std::span<cons
 }  // namespace
 
 std::uint64_t FieldOrder::Field::place_from(std::uint64_t offset) const {
-  return unit != 0 && (offset % alignment) + bits <= unit ? offset : round_up(offset, alignment);
+  return unit != 0 && (offset & (alignment - 1)) + bits <= unit ? offset
+                                                                : round_up(offset, alignment);
 }
 
 FieldOrder::FieldOrder(Spaces& spaces, TypeId record)
@@ -71,7 +68,8 @@ std::string_view FieldOrder::prepare(Spaces& spaces, TypeId record) {
   if (node.is_partial) return "not all of its members are known";
   if (members_.size() > limits::reordered_members) return "it has too many members";
   if (std::ranges::any_of(members_, is_variant, &Member::role)) return "it has variants";
-  if (spaces.summary(record).has_virtual_bases) return "it has virtual bases";
+  if (spaces.summary(record).has_virtual_bases)
+    return spaces.is_lowered() ? "it may have virtual bases" : "it has virtual bases";
   const Space space = spaces.of(record);
   if (!space.opaque.empty() ||
       std::ranges::count(space.member_bits, std::optional<std::uint64_t>()))
@@ -83,6 +81,7 @@ std::string_view FieldOrder::prepare(Spaces& spaces, TypeId record) {
     const std::uint64_t bits = bits_of(graph, member).value_or(0);
     std::uint64_t alignment = 8 * spaces.alignments().of(member).value_or(1);
     if (spaces.alignment_basis(member.type) == AlignmentBasis::guessed) {
+      if (member.bit_size != 0) return "a bit-field's alignment depends on the machine";
       const std::uint64_t multiples = member.bit_offset() | bits | (8 * node.size);
       alignment = std::max(alignment, multiples & -multiples);
     }
@@ -92,6 +91,9 @@ std::string_view FieldOrder::prepare(Spaces& spaces, TypeId record) {
     alignment_ = std::max(alignment_, alignment);
   }
 
+  const auto is_fixed = [&](const Member& member) {
+    return spaces.is_base(member) || is_vtable_pointer(member);
+  };
   for (; first_movable_ < members_.size() && is_fixed(members_[first_movable_]); ++first_movable_) {
     if (space.member_bits[first_movable_] == 0U) continue;
     start_ = std::max(start_, members_[first_movable_].bit_offset() + fields_[first_movable_].bits);
@@ -196,7 +198,7 @@ Reordering suggest_order(Spaces& spaces, TypeId id) {
   node.size = best.size;
   node.annotation_count = 0;
   const TypeId reordered = child.add(node, best.members);
-  Spaces child_spaces(child);
+  Spaces child_spaces(child, spaces.is_lowered());
   return {.smaller = describe_layout(child_spaces, reordered, false)};
 }
 

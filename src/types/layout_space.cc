@@ -59,6 +59,15 @@ std::uint64_t Space::hole_bits() const {
   return sum;
 }
 
+bool Spaces::is_base(const Member& member) const {
+  constexpr std::string_view prefix = "__base";
+  const std::string_view name = member.name.view();
+  return member.role == Role::base ||
+         (is_lowered_ && name.starts_with(prefix) && name != prefix &&
+          name.find_first_not_of("0123456789", prefix.size()) == std::string_view::npos &&
+          is_record((*graph_)[resolve(*graph_, member.type)].kind));
+}
+
 // The least that the member can take.
 std::optional<std::uint64_t> Spaces::data_bits(const Member& member, unsigned depth) {
   const std::optional bits = bits_of(*graph_, member);
@@ -66,7 +75,7 @@ std::optional<std::uint64_t> Spaces::data_bits(const Member& member, unsigned de
   if (!bits || !is_record((*graph_)[type].kind) || member.bit_size != 0) return bits;
   const Summary inner = summary(type, depth + 1);
   const bool has_unseen_end = inner.has_virtual_bases || inner.has_incomplete_base;
-  return has_unseen_end && member.role != Role::base ? *bits : std::min(*bits, inner.data_bits);
+  return has_unseen_end && !is_base(member) ? *bits : std::min(*bits, inner.data_bits);
 }
 
 Spaces::Summary Spaces::summary(TypeId record, unsigned depth) {
@@ -79,21 +88,27 @@ Spaces::Summary Spaces::summary(TypeId record, unsigned depth) {
     return known->second;
 
   Summary result{.is_irregular = node.is_partial || alignments_.is_packed(record)};
+  const std::uint64_t pointer_bits = std::uint64_t{8} * graph_->model.pointer_size;
   std::uint64_t end = 0;  // with the members' own padding
   for (const Member& member : graph_->members_of(record)) {
     const TypeId type = resolve(*graph_, member.type);
-    if (member.role == Role::base || member.role == Role::virtual_base) {
+    if (is_base(member) || member.role == Role::virtual_base) {
       const Summary base = is_record((*graph_)[type].kind) ? summary(type, depth + 1)
                                                            : Summary{.has_incomplete_base = true};
       result.has_virtual_bases |= base.has_virtual_bases || member.role == Role::virtual_base;
       result.has_incomplete_base |= base.has_incomplete_base;
     }
+    // The vtable pointer may be a virtual base's, and then its place is empty.
+    const bool follows_pointer = end == 0 && member.bit_offset() >= pointer_bits;
+    result.has_virtual_bases |=
+        is_lowered_ && (is_vtable_pointer(member) || follows_pointer) && member.role == Role::field;
     result.is_irregular |= alignment_basis(member.type, depth + 1) == AlignmentBasis::guessed;
     if (member.role == Role::virtual_base) continue;
     const std::uint64_t offset = std::min(member.bit_offset(), size);
     const std::uint64_t bits = data_bits(member, depth).value_or(size - offset);
     // An empty field has a byte of its own, unless it shares one.
-    const bool is_own_byte = bits == 0 && member.role == Role::field && size > 8;
+    const bool is_own_byte =
+        bits == 0 && member.role == Role::field && !is_base(member) && size > 8;
     const std::uint64_t whole = bits_of(*graph_, member).value_or(bits);
     if (bits != 0 || is_own_byte)
       result.data_bits = std::max(result.data_bits, offset + (is_own_byte ? whole : bits));
@@ -101,8 +116,10 @@ Spaces::Summary Spaces::summary(TypeId record, unsigned depth) {
         !result.has_virtual_bases && offset > round_up(end, 8 * alignments_.of(member).value_or(1));
     end = std::max(end, offset + whole);
   }
+  result.has_virtual_bases |= is_lowered_ && result.data_bits == 0 && size >= pointer_bits;
   if (result.has_virtual_bases) {
-    result.data_bits = std::max(result.data_bits, std::uint64_t{8} * graph_->model.pointer_size);
+    result.is_irregular |= is_lowered_;
+    result.data_bits = std::max(result.data_bits, pointer_bits);
   } else if (size > 8) {
     result.is_irregular |= size > round_up(end, 8 * alignments_.of(record).value_or(1));
   }
@@ -115,8 +132,11 @@ AlignmentBasis Spaces::alignment_basis(TypeId id, unsigned depth) {
     const Node& node = (*graph_)[id];
     if (node.alignment.bytes() != 0) return AlignmentBasis::stated;
     if (!is_alias(node.kind) && node.kind != Kind::array) {
-      const bool is_guess =
-          is_record(node.kind) ? summary(id, depth).is_irregular : !alignments_.of(id);
+      // 32-bit machines differ in how they align what is wider.
+      const DataModel& model = graph_->model;
+      const bool needs_machine = model.machine == 0 && model.pointer_size == 4 && node.size > 4;
+      const bool is_guess = is_record(node.kind) ? summary(id, depth).is_irregular
+                                                 : needs_machine || !alignments_.of(id);
       return is_guess ? AlignmentBasis::guessed : AlignmentBasis::natural;
     }
     id = node.target;
@@ -136,10 +156,10 @@ std::uint64_t Spaces::bits_within(TypeId record, std::uint64_t limit) {
       const TypeId type = resolve(*graph_, member.type);
       const bool has_parts = is_record((*graph_)[type].kind);
       const Summary inner = has_parts ? summary(type) : Summary();
-      const bool is_base = member.role == Role::base;
       const std::uint64_t offset = own_start + member.bit_offset();
       const std::uint64_t whole_end = round_up(offset + bits_of(*graph_, member).value_or(0), 8);
-      if (whole_end <= limit && !(is_base && (inner.has_virtual_bases || inner.data_bits == 0))) {
+      if (whole_end <= limit &&
+          !(is_base(member) && (inner.has_virtual_bases || inner.data_bits == 0))) {
         end = std::max(end, whole_end);
       } else if (inner.data_bits != 0) {
         record = type;
@@ -199,8 +219,7 @@ Space Spaces::of(TypeId record) {
     const std::uint64_t limit =
         std::max(offset + *bits, next == data.end() ? size : next->bit_offset);
     const TypeId type = resolve(*graph_, member.type);
-    const bool is_short_base =
-        member.role == Role::base && (*bits == 0 || summary(type).has_virtual_bases);
+    const bool is_short_base = is_base(member) && (*bits == 0 || summary(type).has_virtual_bases);
     if (!is_short_base && (node.kind == Kind::union_ || offset + whole <= limit)) {
       bits = whole;
     } else if (*bits != 0) {

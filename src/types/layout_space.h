@@ -18,9 +18,6 @@
 
 namespace dverg::types {
 
-constexpr std::uint64_t round_up(std::uint64_t value, std::uint64_t unit) {
-  return (value + unit - 1) / unit * unit;
-}
 constexpr bool is_variant(Role role) {
   return role == Role::variant || role == Role::default_variant;
 }
@@ -57,10 +54,16 @@ class Spaces {
     bool is_irregular = false;  // its alignment is a guess
   };
 
-  explicit Spaces(const Graph& graph) : graph_(&graph), alignments_(graph) {}
+  // In a graph that `is_lowered` to C, bases are fields and virtual bases are missing. So there any
+  // class with a vtable pointer is taken to have some.
+  Spaces(const Graph& graph, bool is_lowered)
+      : graph_(&graph), alignments_(graph), is_lowered_(is_lowered) {}
 
   const Graph& graph() const { return *graph_; }
   Alignments& alignments() { return alignments_; }
+
+  bool is_lowered() const { return is_lowered_; }
+  bool is_base(const Member& member) const;  // but not a virtual one
 
   Space of(TypeId record);
   Summary summary(TypeId record) { return summary(record, 0); }
@@ -75,6 +78,7 @@ class Spaces {
 
   const Graph* graph_;
   Alignments alignments_;
+  bool is_lowered_;
   absl::flat_hash_map<TypeId, Summary> summaries_;
 };
 

@@ -50,7 +50,8 @@ std::optional<std::uint64_t> size_of(const Graph& graph, TypeId id) {
 
 std::uint64_t Alignments::of_scalar(std::uint64_t size) const {
   const DataModel& model = graph_->model;
-  const bool is_i386 = model.machine == EM_386 || (model.machine == 0 && model.pointer_size == 4);
+  const bool is_i386 = model.machine == EM_386 || (model.machine == 0 && model.pointer_size == 4 &&
+                                                   model.order == std::endian::little);
   if (is_i386 && size == 8) return 4;
   return std::clamp<std::uint64_t>(lowest_bit(size), 1, 16);
 }

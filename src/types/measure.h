@@ -14,6 +14,11 @@ constexpr bool is_alias(Kind kind) {
   return kind == Kind::typedef_ || kind == Kind::type_tag || is_qualifier(kind);
 }
 
+// To a power of two.
+constexpr std::uint64_t round_up(std::uint64_t value, std::uint64_t unit) {
+  return (value + unit - 1) & -unit;
+}
+
 // Past typedefs, qualifiers and type tags. `no_type` if they form a cycle.
 TypeId resolve(const Graph& graph, TypeId id);
 

@@ -25,7 +25,7 @@ struct UnitYield {
   };
 
   std::vector<FoundSymbol> symbols;
-  std::vector<SketchId> declared;  // wanted by name, so kept even if nothing refers to them
+  std::vector<SketchId> declared;    // wanted by name, so kept even if nothing refers to them
   std::vector<Definition> foreign;   // in other units
   std::vector<Definition> numbered;  // its own, whose ordinal is not 0
   std::vector<const dwarf::Unit*> imports;

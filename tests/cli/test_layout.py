@@ -182,6 +182,19 @@ def test_bases(workshop, compiler):
         ["outer::inner::Box<charconst*>"], ["outer::inner::Box<constchar*>"])
 
 
+def test_classes_in_ctf(workshop):
+    binary = build(workshop, """
+        struct Small { char a; };
+        struct OnSmall : Small { long b; char c; } v1;
+        struct OnVirtual : virtual Small { char b; long c; char d; } v2;""", "g++ -g")
+    dverg("types", binary, "--to", "ctf", "--embed")
+    found = by_name(binary, "On*", "--from", "ctf", "--reorder")
+    assert list(places(found["OnSmall"]["reordered"])) == ["(base Small)", "c", "b"]
+    virtual = found["OnVirtual"]
+    assert (virtual["padding_bits"], ranges(virtual, "opaque"), virtual["reordered"]) == (
+        0, [(200, 56)], None)
+
+
 def test_an_alignment_says_how_sure_it_is(workshop):
     found = by_name(build(workshop, """
         struct s_natural { char a; long b; };

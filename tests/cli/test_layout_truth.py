@@ -56,26 +56,25 @@ def assert_all_space_is_accounted_for(layout):
     assert (used & rest, used | rest) == (0, bits([(0, size)])), layout
 
 
-def assert_agrees(binary, records, truths, has_attributes=True, has_bases=True):
+def assert_agrees(binary, records, truths, is_ctf=False):
     answers = layouts.by_name(binary, "s*")
     for record in records:
         truth, answer = truths[record.name], answers[record.name]
-        expected = {path: place for path, place in truth.places.items()
-                    if has_bases or place[1] is not None}
+        expected = truth.places
         found = {path: (offset, expected[path][1] and size)
                  for path, (offset, size) in layouts.places(answer).items() if path in expected}
         assert (answer["size"], found) == (truth.size, expected), record.text
         assert_all_space_is_accounted_for(answer)
-        is_hidden = record.hides_something or (record.has_alignment_attribute
-                                               and not has_attributes)
-        if has_bases and (not is_hidden or answer["alignment_basis"] == "stated"):
+        is_hidden = record.hides_something or (is_ctf and (
+            record.has_alignment_attribute or answer["alignment_basis"] == "guessed"))
+        if not is_hidden or answer["alignment_basis"] == "stated":
             assert answer["alignment"] == truth.alignment, record.text
 
 
-def assert_dwarf_and_ctf_agree(binary, records, truths, is_c=True):
+def assert_dwarf_and_ctf_agree(binary, records, truths):
     assert_agrees(binary, records, truths)
     ctf = to_ctf(binary)
-    assert_agrees(ctf, records, truths, has_attributes=False, has_bases=is_c)
+    assert_agrees(ctf, records, truths, is_ctf=True)
     assert layouts.changes(binary, ctf) == {}
 
 
@@ -108,7 +107,7 @@ def test_cpp(workshop, seed, compiler):
     records = random_structs.generate(seed, 40, cpp=True)
     (workshop / "classes.cc").write_text(random_structs.program(records))
     binary = workshop.compile(f"{compiler} -std=c++20 -w classes.cc")
-    assert_dwarf_and_ctf_agree(binary, records, measure(workshop, compiler, records), is_c=False)
+    assert_dwarf_and_ctf_agree(binary, records, measure(workshop, compiler, records))
 
 
 def reordered(record, suggestion):
