@@ -106,6 +106,7 @@ class Table {
 
   static std::vector<Gap> gaps_of(const Layout& layout, std::uint64_t start) {
     std::vector<Gap> gaps;
+    gaps.reserve(layout.holes.size() + layout.opaque.size() + 1);
     for (const BitRange& hole : layout.holes) gaps.push_back({hole, "<hole>", true});
     const bool is_virtual =
         std::ranges::count(layout.members, MemberRole::virtual_base, &MemberLayout::role) != 0;

@@ -262,7 +262,7 @@ std::vector<TypeChange> diff_layouts(Build before, Build after,
       ids.insert(ids.end(), found.begin(), found.end());
     }
     std::ranges::sort(ids);
-    ids.erase(std::unique(ids.begin(), ids.end()), ids.end());
+    ids.erase(std::ranges::unique(ids).begin(), ids.end());
     for (const TypeId id : ids)
       by_name[{plain_name(title(graph, id)), graph[id].kind == Kind::typedef_}][side].push_back(id);
   }

@@ -35,8 +35,9 @@ class Declarations {
 // The variants of Rust enums are left out.
 std::vector<TypeId> named_definitions(const Graph& graph);
 
-std::vector<TypeId> find_types(const Graph& graph, std::string_view pattern);
-std::vector<std::string> near_type_names(const Graph& graph, std::string_view pattern);
+// These take the text of a `NamePattern`.
+std::vector<TypeId> find_types(const Graph& graph, std::string_view text);
+std::vector<std::string> near_type_names(const Graph& graph, std::string_view text);
 
 std::vector<Waste> find_waste(Spaces& spaces, const Declarations& declarations,
                               bool with_system_types);
