@@ -10,8 +10,8 @@
 #include <ranges>
 #include <string>
 
+#include "elf/zlib.h"
 #include "profile/formats.h"
-#include "profile/gzip.h"
 #include "profile/spelling.h"
 
 namespace dverg::profile {
@@ -67,25 +67,23 @@ struct Mapping {
 
 class Writer {
  public:
-  Writer(const Aggregate& aggregate, const Sink& sink)
-      : aggregate_(&aggregate), gzip_(sink), location_ids_(aggregate.places().size()) {}
+  explicit Writer(const Aggregate& aggregate)
+      : aggregate_(&aggregate), location_ids_(aggregate.places().size()) {}
 
-  void write() {
+  std::string write() {
     string("");
     add_sample_types();
     for (const Aggregate::Entry& entry : aggregate_->entries()) add_sample(entry);
     add_mappings();
     profile_.fields.add_uint64(ProfileField::duration_nanos, aggregate_->duration());
-    gzip_.write(profile_.bytes, true);
+    std::string gzipped;
+    elf::deflate(std::array{std::string_view(profile_.bytes)}, elf::Wrapper::gzip, 1, gzipped);
+    return gzipped;
   }
 
  private:
   void add(ProfileField field, const std::string& message) {
-    constexpr std::size_t chunk_size = 256 << 10;
     profile_.fields.add_message(field, message);
-    if (profile_.bytes.size() < chunk_size) return;
-    gzip_.write(profile_.bytes, false);
-    profile_.bytes.clear();
   }
 
   std::uint64_t string(std::string_view text) {
@@ -247,7 +245,6 @@ class Writer {
 
   Arena storage_;
   const Aggregate* aggregate_;
-  GzipWriter gzip_;
   Message<ProfileField> profile_;
   Message<SampleField> sample_;
   std::vector<std::uint64_t> numbers_;
@@ -264,6 +261,6 @@ class Writer {
 
 }  // namespace
 
-void write_pprof(const Aggregate& aggregate, const Sink& sink) { Writer(aggregate, sink).write(); }
+void write_pprof(const Aggregate& aggregate, const Sink& sink) { sink(Writer(aggregate).write()); }
 
 }  // namespace dverg::profile
