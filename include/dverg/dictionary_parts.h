@@ -21,7 +21,7 @@ enum class Refusal : std::uint8_t {
   no_name,               // it needs a name
   bad_name,              // the name holds a NUL
   duplicate_type,        // a root type has that name
-  duplicate_member,      // the struct or union has a member of that name
+  duplicate_member,      // the struct or union has that name, if only in an unnamed member
   duplicate_enumerator,  // the enum has an enumerator of that name
   duplicate_symbol,      // a variable or symbol has that name
   not_record,            // the type is no struct or union

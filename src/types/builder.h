@@ -6,6 +6,7 @@
 #pragma once
 
 #include <absl/container/flat_hash_map.h>
+#include <absl/container/flat_hash_set.h>
 
 #include <array>
 #include <memory>
@@ -113,6 +114,7 @@ class Builder : public std::enable_shared_from_this<Builder> {
     StatedAlignment pinned_alignment{};  // valid while there are any
     bool was_embedded : 1 = false;       // at some time, so it might close a cycle
     bool was_compared : 1 = false;       // by a `Copier`, which must hear of any change
+    bool held_unnamed : 1 = false;       // a struct or union, as a member, at some time
   };
   struct State {
     Growth growth;
@@ -166,6 +168,14 @@ class Builder : public std::enable_shared_from_this<Builder> {
   void pin(TypeId id, bool needs_alignment);
   void pin_members(TypeId record);
 
+  // builder_scopes.cc
+  TypeId unnamed_record(const Member& member) const;
+  void note_unnamed(TypeId record, std::uint32_t index);
+  std::vector<std::string_view> names_within(std::span<const Member> members) const;
+  std::vector<TypeId> scopes_of(TypeId record) const;
+  void check_scopes(TypeId record, const Member& member);
+  void enter_scopes(TypeId record);
+
   // builder_history.cc
   Mark mark() const;
   void restore(const Mark& to);
@@ -191,6 +201,11 @@ class Builder : public std::enable_shared_from_this<Builder> {
   absl::flat_hash_map<TypeId, TypeId> derived_from_parent_;
   // Only of types with too many parts to search, and brought up to date when used.
   mutable absl::flat_hash_map<TypeId, IndexedParts> indexed_parts_;
+  // Where a struct is an unnamed member: the holder, and the member's index. A rollback leaves
+  // stale ones, so each is checked when used.
+  absl::flat_hash_map<TypeId, absl::flat_hash_set<std::pair<TypeId, std::uint32_t>>> holders_;
+  // All that a struct's members name, through unnamed ones too. Made when first needed.
+  absl::flat_hash_map<TypeId, absl::flat_hash_set<std::string_view>> scope_names_;
 
   std::vector<Mark> marks_;  // the last commit, then the snapshots
   std::vector<Change> changes_;

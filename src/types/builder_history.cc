@@ -60,6 +60,7 @@ void Builder::rollback(Snapshot snapshot) {
 }
 
 void Builder::restore(const Mark& to) {
+  scope_names_.clear();
   for (; pins_.size() > to.pins; pins_.pop_back()) --state(pins_.back()).links.pins;
   for (; changes_.size() > to.changes; changes_.pop_back()) {
     const Change& old = changes_.back();

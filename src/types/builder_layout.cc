@@ -72,7 +72,10 @@ void Builder::pin(TypeId id, bool needs_alignment) {
 
 void Builder::pin_members(TypeId record) {
   if (!is_record(graph_[record].kind)) return;
-  for (const Member& member : graph_.members_of(record)) pin(member.type, false);
+  for (std::uint32_t index = 0; const Member& member : graph_.members_of(record)) {
+    pin(member.type, false);
+    note_unnamed(record, index++);
+  }
 }
 
 // Whether a value of type `outer` holds one of type `inner`.
@@ -170,6 +173,7 @@ void Builder::add_member(TypeId record, std::string_view name, TypeId type,
   check_room(record, member.name, Refusal::duplicate_member);
   if (embeds(type, record))
     refuse(Refusal::cycle, "`{}` would contain itself", spell(graph_, record));
+  check_scopes(record, member);
 
   const bool is_padding = bit_size && name.empty();
   Member field = unsliced(graph_, member);
@@ -189,6 +193,7 @@ void Builder::add_member(TypeId record, std::string_view name, TypeId type,
   member.value = placed.bit_offset - field.value;
   if (bit_size) member.type = add_slice(type, *bit_size, 0);
   append_part(record, member);
+  enter_scopes(record);
   pin(type, placed.used_alignment);
 }
 

@@ -116,8 +116,8 @@ std::optional<Member> Builder::find_member(TypeId record, std::string_view name)
       return field;
     }
     for (const Member& member : graph_.members_of(id)) {
-      const TypeId inner = member.name.empty() ? resolve(graph_, member.type) : no_type;
-      if (is_record(graph_[inner].kind) && seen.insert(inner).second)
+      const TypeId inner = unnamed_record(member);
+      if (inner != no_type && seen.insert(inner).second)
         open.emplace_back(inner, start + member.value);
     }
   }

@@ -270,6 +270,33 @@ TEST(Dictionary, FindsMembersWithinUnnamedOnes) {
   EXPECT_EQ(types.find_member(outer, ""), std::nullopt);
 }
 
+TEST(Dictionary, RefusesNamesThatClashThroughUnnamedMembers) {
+  Basic types;
+  const TypeId inner = types.add_struct_of("", {{"x", types.int_type}});
+  const TypeId middle = types.add_struct_of("", {{"", inner}});
+  const TypeId outer = types.add_struct_of("s", {{"a", types.int_type}});
+  const Snapshot before = types.snapshot();
+  types.add_member(outer, "", middle);
+  EXPECT_REFUSED(types, duplicate_member, add_member(outer, "x", types.int_type));
+  EXPECT_REFUSED(types, duplicate_member, add_member(outer, "", inner));
+  types.add_member(outer, "named", inner);
+  types.rollback(before);
+  types.add_member(outer, "x", types.int_type);
+  EXPECT_REFUSED(types, duplicate_member, add_member(outer, "", middle));
+
+  // Filled from the outside in.
+  const TypeId first = types.add_struct("first", 12);
+  const TypeId second = types.add_struct("second", 8);
+  types.add_member(first, "a", types.int_type, 0);
+  const Snapshot apart = types.snapshot();
+  types.add_member(first, "", second, 32);
+  EXPECT_REFUSED(types, duplicate_member, add_member(second, "a", types.int_type, 0));
+  types.add_member(second, "b", types.int_type, 0);
+  EXPECT_REFUSED(types, duplicate_member, add_member(first, "b", types.int_type, 64));
+  types.rollback(apart);
+  types.add_member(second, "a", types.int_type, 0);
+}
+
 TEST(Dictionary, UnknownLastParameterIsNotVariadic) {
   Basic types;
   const TypeId id = types.add_function({types.int_type, {no_type}});
