@@ -108,8 +108,7 @@ class Table {
     std::vector<Gap> gaps;
     gaps.reserve(layout.holes.size() + layout.opaque.size() + 1);
     for (const BitRange& hole : layout.holes) gaps.push_back({hole, "<hole>", true});
-    const bool is_virtual =
-        std::ranges::count(layout.members, MemberRole::virtual_base, &MemberLayout::role) != 0;
+    const bool is_virtual = layout.opaque_is_virtual_bases;
     for (const BitRange& range : layout.opaque)
       gaps.push_back({range, is_virtual ? "<virtual bases>" : "<not described>", false});
     const std::uint64_t end = start + (8 * layout.size.value_or(0));

@@ -82,6 +82,7 @@ struct Layout {
   std::uint64_t padding_bits = 0;  // unused at the end
   // Space that virtual bases or incomplete members may use.
   std::vector<BitRange> opaque{};
+  bool opaque_is_virtual_bases = false;  // all of it, with their padding
 };
 
 struct Reordering {

@@ -65,6 +65,7 @@ class Describer {
     layout.is_packed = spaces_->alignments().is_packed(record);
     layout.holes = std::move(space.holes);
     layout.opaque = std::move(space.opaque);
+    layout.opaque_is_virtual_bases = space.opaque_is_virtual_bases;
     layout.padding_bits = space.padding_bits;
   }
 

@@ -143,11 +143,11 @@ std::vector<std::string> near_type_names(const Graph& graph, std::string_view te
   const NamePattern pattern(text);
   NearNames near(pattern.text());
   for (const Node& node : graph.nodes) {
-    if (!is_tag(node) && node.kind != Kind::typedef_) continue;
+    if (node.name.empty() || (!is_tag(node) && node.kind != Kind::typedef_)) continue;
     // The name is right, but not the keyword.
     if (has_tag(node.kind) && node.name.view() == pattern.text())
       return {std::string(name(node.kind)) + ' ' + std::string(pattern.text())};
-    if (!node.name.empty()) near.consider(node.name.view());
+    near.consider(node.name.view());
   }
   return near.take();
 }

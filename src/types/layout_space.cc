@@ -232,6 +232,8 @@ Space Spaces::of(TypeId record) {
 
   const Summary own = summary(record);
   const bool has_unseen_bases = own.has_virtual_bases || own.has_incomplete_base;
+  space.opaque_is_virtual_bases = own.has_virtual_bases && !own.has_incomplete_base &&
+                                  !is_lowered_ && !node.is_partial && incomplete.empty();
   std::uint64_t end = 0;
   const auto add_gap = [&](std::uint64_t next, bool is_last) {
     if (next <= end) return;

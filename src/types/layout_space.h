@@ -39,6 +39,7 @@ struct Space {
   std::vector<BitRange> opaque;
   std::uint64_t padding_bits = 0;
   bool has_niche = false;
+  bool opaque_is_virtual_bases = false;
 
   std::uint64_t hole_bits() const;
 };

@@ -265,3 +265,20 @@ def test_rust(workshop):
     assert [each["value"] for each in found["layouts::Signed"]["enumerators"]] == ["-3", "100"]
     assert [name for name, each in found.items() if each["reordered"]] == ["layouts::Fixed"]
     assert set(by_name(binary)) == {"layouts::Wide", "layouts::Fixed", "layouts::Free"}
+
+
+def test_virtual_bases_are_named_only_where_they_are(workshop):
+    (workshop / "bases.cc").write_text(
+        "struct top { long a; }; struct middle : virtual top { long b; };"
+        "struct bottom : middle { long c; } inherits;"
+        "struct elsewhere { virtual void key(); long d; };"
+        "struct mixed : virtual top { elsewhere e; long f; } holds;")
+    binary = workshop.compile("g++ -g -c bases.cc")
+    assert "<virtual bases>" in dverg("layout", binary, "bottom").stdout
+    assert "<virtual bases>" not in dverg("layout", binary, "mixed").stdout
+
+
+def test_nameless_types_are_not_suggested(workshop):
+    (workshop / "nameless.c").write_text("struct { int a; } nameless;")
+    binary = workshop.compile("gcc -g -c nameless.c")
+    assert "did you mean" not in dverg("layout", binary, "", status=1).stderr
