@@ -14,11 +14,19 @@ void require_some(std::span<const Types> inputs) {
   if (inputs.empty()) throw Error(ErrorCode::invalid_argument, "there are no types to convert");
 }
 
-ConvertedTypes header_of(const types::Graph& graph) {
+void count_damage(std::span<const Types> inputs, ConvertedTypes& result) {
+  std::uint64_t count = 0;
+  for (const Types& input : inputs) count += input.state().damaged_units;
+  if (count != 0)
+    result.lowered.push_back({"units were damaged or missing, and lost types", count});
+}
+
+ConvertedTypes header_of(std::span<const Types> inputs, const types::Graph& graph) {
   types::CHeader header = types::write_c_header(graph);
   ConvertedTypes result{.bytes = std::move(header.text), .types = graph.nodes.size() - 1};
   for (const auto& [what, count] : header.lowered)
     result.lowered.push_back({std::string(what), count});
+  count_damage(inputs, result);
   return result;
 }
 
@@ -42,15 +50,16 @@ ConvertedTypes convert_to_ctf(std::span<const Types> inputs, const CtfConversion
     result.symbols += dictionary.graph->symbols.size();
   }
   for (const auto& [what, count] : report) result.lowered.push_back({std::string(what), count});
+  count_damage(inputs, result);
   return result;
 }
 
 ConvertedTypes convert_to_c(std::span<const Types> inputs) {
   require_some(inputs);
-  if (inputs.size() == 1) return header_of(inputs.front().state().graph);
+  if (inputs.size() == 1) return header_of(inputs, inputs.front().state().graph);
   std::vector<const types::Graph*> graphs;
   for (const Types& input : inputs) graphs.push_back(&input.state().graph);
-  return header_of(types::merge(graphs).graph);
+  return header_of(inputs, types::merge(graphs).graph);
 }
 
 void embed_ctf(const std::string& path, std::string_view ctf) {

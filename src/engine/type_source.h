@@ -19,6 +19,7 @@ struct TypeSource {
   // By type id, and by index of symbol. Empty unless the format is DWARF.
   std::vector<types::Origin> type_origins{};
   std::vector<types::Origin> symbol_origins{};
+  std::uint64_t damaged_units = 0;
 };
 
 }  // namespace dverg::engine

@@ -28,7 +28,8 @@ Types from_dwarf(const Module& module, const TypeOptions& options) {
   types::Imported imported = types::import_dwarf(*module.state(), how);
   return Types(std::make_shared<const TypeSource>(
       TypeSource{module.path(), TypeFormat::dwarf, module, std::move(imported.graph),
-                 std::move(imported.type_origins), std::move(imported.symbol_origins)}));
+                 std::move(imported.type_origins), std::move(imported.symbol_origins),
+                 imported.damaged_units}));
 }
 
 Types from_ctf(const std::string& path, std::optional<Module> module,

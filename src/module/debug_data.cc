@@ -112,11 +112,12 @@ const dwarf::Unit* DebugData::find_split_unit(const dwarf::SplitLink& link) cons
     split_files_.push_back(std::move(split));
     return unit;
   }
-  warnings().add({ErrorCode::missing_file,
-                  format("split DWARF file {} is missing or of another build, so its inlined "
-                         "calls are unknown; 'dverg info' lists the places tried",
-                         link.path),
-                  {.file = elf_->path()}});
+  warnings().add(
+      {ErrorCode::missing_file,
+       format("split DWARF file {} is missing or of another build, so its types and inlined "
+              "calls are unknown; 'dverg info' lists the places tried",
+              link.path),
+       {.file = elf_->path()}});
   return nullptr;
 }
 

@@ -178,6 +178,10 @@ Node DwarfDecoder::read_type(const Entry& entry) {
       read_dimensions(entry, node);
       break;
     case Kind::function:
+      if (node.size == pointer_size) {  // a function value of Go, which points to its closure
+        node = {.kind = Kind::pointer};
+        break;
+      }
       node = {.target = refer(unit, type, Use::mentions), .kind = Kind::function};
       read_parameters(entry, false, node);
       break;

@@ -5,9 +5,11 @@
 
 #include <algorithm>
 
+#include "base/format.h"
 #include "base/parallel.h"
 #include "dwarf/declarations.h"
 #include "dwarf/read_ahead.h"
+#include "elf/links.h"
 #include "types/deduplicator.h"
 #include "types/measure.h"
 #include "types/unit_sketcher.h"
@@ -49,6 +51,7 @@ class Importer {
     Deduplicator::Result merged = deduplicator_.finish(result_.graph, wanted);
     result_.type_origins = std::move(merged.origins);
     add_symbols(merged.wanted);
+    account_for_damage();
     return std::move(result_);
   }
 
@@ -74,7 +77,12 @@ class Importer {
     parallel_for(end - first, static_cast<unsigned>(workers_.size()),
                  [&](std::size_t task, unsigned worker) {
                    const std::size_t number = first + task;
-                   module_->warnings().guard([&] { units_[number] = open(number); });
+                   try {
+                     units_[number] = open(number);
+                   } catch (const Error& error) {
+                     module_->warnings().add(error);
+                     yields_[number].damage = error;
+                   }
                    if (units_[number] == nullptr || is_excluded(*units_[number])) return;
                    if (!workers_[worker])
                      workers_[worker] = std::make_unique<Worker>(*this, worker);
@@ -129,6 +137,57 @@ class Importer {
             {unit, used.tag, numbers_.at(used.origin.unit),
              other != numbered.end() ? other->second : used.plain_tag});
       }
+    }
+  }
+
+  // The stretches that the list of units skips, each of which held at least one.
+  std::vector<Error> unlisted_units() const {
+    std::vector<Error> faults;
+    for (const dwarf::SectionId section : {dwarf::SectionId::info, dwarf::SectionId::types}) {
+      std::uint64_t end = 0;
+      const auto expect_unit_at = [&](std::uint64_t offset) {
+        try {
+          if (end < offset) dwarf::read_unit_header(file_->sections(), section, end);
+        } catch (const Error& error) {
+          faults.push_back(error);
+        }
+      };
+      for (const dwarf::UnitSlot* slot : file_->units()) {
+        if (slot->header().section != section) continue;
+        expect_unit_at(slot->header().offset);
+        end = slot->header().end;
+      }
+      expect_unit_at(file_->sections()[section].size());
+    }
+    return faults;
+  }
+
+  void account_for_damage() {
+    std::vector<Error> faults = unlisted_units();
+    bool has_sound_unit = false;
+    for (UnitNumber number = 0; number < yields_.size(); ++number) {
+      const dwarf::Unit* unit = units_[number];
+      if (const std::optional<Error>& damage = yields_[number].damage) {
+        faults.push_back(*damage);
+      } else if (unit->split_id() && !unit->file().sections().is_split()) {
+        faults.emplace_back(ErrorCode::missing_file,
+                            "its types are in split DWARF files that are missing or of another "
+                            "build; 'dverg info' lists the places tried",
+                            ErrorPlace{.file = module_->binary().path()});
+      } else {
+        has_sound_unit = true;
+      }
+    }
+    result_.damaged_units = faults.size();
+    const bool has_types = std::ranges::any_of(result_.graph.nodes, [](const Node& node) {
+      return node.kind != Kind::unknown && node.kind != Kind::void_ && node.kind != Kind::function;
+    });
+    if (has_types) return;
+    if (!faults.empty() && !(options_->wanted && has_sound_unit)) throw Error(faults.front());
+    if (!options_->wanted && options_->excluded_languages.empty()) {
+      module_->warnings().add({ErrorCode::not_found,
+                               "its DWARF describes no types",
+                               {.file = module_->binary().path()}});
     }
   }
 
@@ -198,12 +257,25 @@ std::vector<std::string> held_forwards(const Graph& graph, const ImportOptions& 
   return names;
 }
 
+// Look-ups of addresses make do without these. Types would be none, or have nameless members.
+void require_whole_sections(const module::DebugData& debug) {
+  debug.elf().contents(".debug_info");  // throws if it cannot be relocated or inflated
+  const std::optional<elf::AltLink> link = elf::alt_link(debug.elf());
+  if (!link || debug.find_alt_file() != nullptr) return;
+  throw Error(ErrorCode::missing_file,
+              format("its types need the alt file {}, which was not found; "
+                     "'dverg info' lists the places tried",
+                     link->path),
+              {.file = debug.elf().path()});
+}
+
 }  // namespace
 
 Imported import_dwarf(const module::Module& module, const ImportOptions& options) {
   if (module.debug() == nullptr) {
     throw Error(ErrorCode::missing_file, "it has no DWARF", {.file = module.binary().path()});
   }
+  require_whole_sections(*module.debug());
   if (!options.wanted) return Importer(module, options).run();
 
   absl::flat_hash_set<std::string> needed;

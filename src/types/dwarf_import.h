@@ -30,10 +30,12 @@ struct Imported {
   // symbol's.
   std::vector<Origin> type_origins;
   std::vector<Origin> symbol_origins;
+  // Those that are damaged or missing, so that some or all of their types are lost.
+  std::uint64_t damaged_units = 0;
 };
 
 // The result is the same for any number of threads. Damage is a warning of the module. Throws
-// `Error` if the module has no DWARF.
+// `Error` if the module has no DWARF, if its alt file is missing, or if damage left no type.
 Imported import_dwarf(const module::Module& module, const ImportOptions& options = {});
 
 std::optional<SourceLine> declaration_line(Origin origin);

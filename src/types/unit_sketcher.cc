@@ -14,7 +14,13 @@ Origin origin_of(const dwarf::Entry& entry) { return {&entry.unit(), entry.offse
 
 template <typename Work>
 void UnitSketcher::guard(const Work& work) {
-  if (unit_->context().warnings().guard(work)) return;
+  try {
+    work();
+    return;
+  } catch (const Error& error) {
+    unit_->context().warnings().add(error);
+    if (!yield_.damage) yield_.damage = error;
+  }
   // What refers to these later gets a placeholder, and does not meet the same damage again.
   for (const Place place : open_) states_[place].sketch = add({});
   open_.clear();
@@ -186,8 +192,13 @@ void UnitSketcher::take_symbol(const dwarf::Entry& entry) {
     symbol.kind = Symbol::Kind::function;
     symbol.address = ranges.front().begin;
     symbol.type = decode(entry, [&](const Node& node, std::span<const Member> parts) {
-      return sightings_->add(node, parts);
+      // With -g1 every function looks like `void f()`.
+      const bool is_bare = node.target == void_ && parts.empty() && outline_.own_count() == 0 &&
+                           outline_.imports().empty() && !dwarf::inherited(entry, At::prototyped) &&
+                           !entry.value(At::abstract_origin) && !entry.value(At::specification);
+      return is_bare ? no_type : sightings_->add(node, parts);
     });
+    if (symbol.type == no_type) return;
   } else {
     if (entry.abbreviation().is_declaration) return;
     symbol.address = dwarf::fixed_address(entry);

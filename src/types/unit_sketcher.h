@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "types/dwarf_decoder.h"
@@ -29,6 +30,7 @@ struct UnitYield {
   std::vector<Definition> foreign;   // in other units
   std::vector<Definition> numbered;  // its own, whose ordinal is not 0
   std::vector<const dwarf::Unit*> imports;
+  std::optional<Error> damage;  // the first that it met
 };
 
 // For one thread.

@@ -124,6 +124,15 @@ TEST(DwarfImport, CutsACycleThroughNoStruct) {
   EXPECT_EQ(types::spell(graph, graph[loop].target), "<unknown> *");
 }
 
+TEST(DwarfImport, TakesGosFunctionValuesForPointers) {
+  const Module module =
+      module_of(unit_of({entry(Tag::typedef_).name("func()").refer(At::type, "f"),
+                         entry(Tag::subroutine_type).number(At::byte_size, 8).label("f")}));
+  const Graph graph = types::import_dwarf(*module.state()).graph;
+  const TypeId value = types_named(graph, "func()", types::Kind::typedef_).at(0);
+  EXPECT_EQ(graph[graph[value].target].kind, types::Kind::pointer);
+}
+
 TEST(Spelling, NestsDeclaratorsAsCDoes) {
   using types::Kind;
   GraphMaker maker;
