@@ -33,6 +33,7 @@ class LayoutCommand {
     if (diff_ && !invocation_->module_options().debug_file.empty())
       invocation_->reject("--debug-file cannot serve two files; give the debug files themselves");
     for (const std::string& path : paths_) invocation_->protect_input(path);
+    if (!base_.empty()) invocation_->protect_input(base_);
     style_.palette = invocation_->output().palette();
     return diff_ ? show_changes() : patterns_.empty() ? show_waste() : show_types();
   }
@@ -40,8 +41,9 @@ class LayoutCommand {
  private:
   Options options() {
     const auto set_format = [this](std::string_view word) {
-      format_ = choose<TypeFormat>("format", word,
-                                   {{"dwarf", TypeFormat::dwarf}, {"ctf", TypeFormat::ctf}});
+      format_ = choose<TypeFormat>(
+          "format", word,
+          {{"dwarf", TypeFormat::dwarf}, {"ctf", TypeFormat::ctf}, {"btf", TypeFormat::btf}});
     };
     const auto set_cache_line = [this](std::string_view word) {
       constexpr std::uint64_t largest = 1 << 30;
@@ -60,13 +62,17 @@ class LayoutCommand {
         {"top", 0, "N", "list N types, or all for 0 (default: 25 on a terminal)", set_top},
         {"system", 0, "", "also list the types of system headers", set(with_system_, true)},
         {"diff", 0, "", "compare two builds; exit 1 if they differ", set(diff_, true)},
-        {"from", 0, "FORMAT", "read dwarf or ctf (default: DWARF if there is any)", set_format},
+        {"from", 0, "FORMAT", "read dwarf, ctf or btf (default: the first that there is)",
+         set_format},
+        {"base", 0, "FILE", "the base of split BTF, such as /sys/kernel/btf/vmlinux",
+         [this](std::string_view path) { base_ = path; }},
     };
   }
 
   Layouts& open(const std::string& path, const std::vector<std::string>& only) {
     // Some typedefs are read only for the sake of a function, as they were for the file's CTF.
-    const TypeOptions options{.format = format_, .only = only, .symbols = diff_ && only.empty()};
+    const TypeOptions options{
+        .format = format_, .only = only, .symbols = diff_ && only.empty(), .base = base_};
     const Types& types =
         invocation_->keep(Types::open(path, options, invocation_->module_options()));
     for (const Error& warning : types.take_warnings()) {
@@ -170,6 +176,7 @@ class LayoutCommand {
   std::vector<std::string> paths_;
   std::vector<std::string> patterns_;
   std::optional<TypeFormat> format_;
+  std::string base_;
   std::optional<std::uint64_t> top_;
   LayoutStyle style_;
   bool expand_ = false;

@@ -38,11 +38,20 @@ struct CtfConversionOptions {
   unsigned threads = 0;  // one for each core; the bytes do not depend on it
 };
 
+struct BtfConversionOptions {
+  std::optional<std::endian> order{};  // by default that of the base, or else of the first input
+  // Raw BTF or an ELF file. The result is then split from it, as a module's is from the kernel's.
+  std::string base{};
+};
+
 // Several inputs are linked. If a name then has several definitions, the result is an archive:
-// those, and all that leads to them, go to children named after the inputs' paths. Both throw
+// those, and all that leads to them, go to children named after the inputs' paths. Each throws
 // `Error` if there is no input, or if the sizes of their pointers differ.
 ConvertedTypes convert_to_ctf(std::span<const Types> inputs,
                               const CtfConversionOptions& options = {});
+// Also throws `Error`, which names the type, for what the kernel would refuse or BTF cannot hold.
+ConvertedTypes convert_to_btf(std::span<const Types> inputs,
+                              const BtfConversionOptions& options = {});
 // A header that gcc and clang compile with the same layouts.
 ConvertedTypes convert_to_c(std::span<const Types> inputs);
 
@@ -50,6 +59,10 @@ ConvertedTypes convert_to_c(std::span<const Types> inputs);
 void embed_ctf(const std::string& path, std::string_view ctf);
 // Leaves the file as it is, and passes its changed copy to `write`, piece by piece.
 void embed_ctf(const std::string& path, std::string_view ctf,
+               const std::function<void(std::string_view)>& write);
+// The same for the `.BTF` section.
+void embed_btf(const std::string& path, std::string_view btf);
+void embed_btf(const std::string& path, std::string_view btf,
                const std::function<void(std::string_view)>& write);
 
 }  // namespace dverg

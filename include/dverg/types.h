@@ -20,7 +20,7 @@ namespace engine {
 struct TypeSource;
 }
 
-enum class TypeFormat : std::uint8_t { dwarf, ctf };
+enum class TypeFormat : std::uint8_t { dwarf, ctf, btf };
 
 struct TypeOptions {
   // By default DWARF, as it says most, or else whatever the file has.
@@ -31,6 +31,8 @@ struct TypeOptions {
   std::vector<std::string> only{};
   // Also read the types of functions and variables.
   bool symbols = true;
+  // For split BTF, such as a kernel module's: its base, as raw BTF or an ELF file.
+  std::string base{};
 };
 
 struct TypeSummary {
@@ -42,8 +44,8 @@ struct TypeSummary {
 
 class Types {
  public:
-  // Both throw `Error` if the file is unusable or has no types. `open` takes an ELF file, or CTF by
-  // itself: a dictionary or an archive, gzipped or not. Several dictionaries are merged.
+  // Both throw `Error` if the file is unusable or has no types. `open` takes an ELF file, raw BTF,
+  // or CTF by itself: a dictionary or an archive, gzipped or not. Several dictionaries are merged.
   static Types open(const std::string& path, const TypeOptions& options = {},
                     const ModuleOptions& module_options = {});
   static Types of(const Module& module, const TypeOptions& options = {});

@@ -54,6 +54,8 @@ struct Declaration {
 class File;
 using SharedFile = std::shared_ptr<const File>;
 
+// As `Pages::of_file`, but also for the files of /sys/kernel/btf, which cannot be mapped.
+Pages load_file(const std::string& path);
 // Whether they start as BTF does, in either byte order.
 bool may_be_btf(Bytes bytes);
 // Each throws `Error`: with an offset for damage, `missing_file` for a split file without a base,
@@ -61,6 +63,7 @@ bool may_be_btf(Bytes bytes);
 //
 // Raw BTF, also in a file that cannot be mapped, or an ELF file with a `.BTF` section.
 SharedFile open(const std::string& path, SharedFile base = {});
+SharedFile open(const std::string& path, Pages pages, SharedFile base = {});
 // These borrow their argument. `.BTF.base`, if the ELF file has it, is used in place of `base`.
 SharedFile open(const elf::File& file, SharedFile base = {});
 SharedFile open(const Region& bytes, SharedFile base = {});
@@ -71,7 +74,7 @@ struct Contents {
   types::Graph graph;
   std::vector<Declaration> declarations;  // their text is of the graph's pool
 };
-Contents read(const File& file);
+Contents read(const File& file, bool with_declarations = true);
 
 struct WriteOptions {
   std::optional<std::endian> order{};  // by default the base's, or else the graph's
@@ -97,7 +100,8 @@ struct Written {
   types::LoweringReport lowered{};
 };
 
-// The graph is plain, and all its types are written, but for function types that nothing uses. Its
+// The graph is plain, and all its types are written, but for unused pointers, arrays, qualifiers,
+// function types and forwards. Its
 // symbols are ignored. Equal declarations are written once. The result has been checked against the
 // kernel's rules: a violation throws `Error` (unsupported), which names the type.
 Written write(const types::Graph& graph, std::span<const Declaration> declarations,

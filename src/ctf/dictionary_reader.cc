@@ -125,7 +125,8 @@ class StoredDictionary::Decoder {
 
   std::uint8_t infer_pointer_size() const {
     if (graph_->parent) return graph_->parent->model.pointer_size;
-    const auto found = std::ranges::find_if(graph_->nodes, is_long);
+    const auto found =
+        std::ranges::find_if(graph_->nodes, [](const Node& node) { return is_long(node); });
     return found == graph_->nodes.end() ? sizeof(void*) : static_cast<std::uint8_t>(found->size);
   }
 

@@ -6,6 +6,7 @@
 #include <cstdint>
 
 #include "types/graph.h"
+#include "types/pointer_size.h"
 
 namespace dverg::ctf {
 
@@ -64,13 +65,5 @@ inline constexpr std::uint64_t archive_magic = 0x8b47'f2a4'd762'3eeb;
 inline constexpr std::size_t archive_header_size = 40;
 inline constexpr std::uint64_t model_ilp32 = 1;
 inline constexpr std::uint64_t model_lp64 = 2;
-
-// A bare dictionary does not state the size of a pointer. On Linux, these have that size.
-inline bool is_long(const types::Node& node) {
-  if (node.kind != types::Kind::integer || (node.size != 4 && node.size != 8)) return false;
-  const std::string_view name = node.name.view();
-  return name == "long unsigned int" || name == "long int" || name == "unsigned long" ||
-         name == "long" || name == "usize";
-}
 
 }  // namespace dverg::ctf

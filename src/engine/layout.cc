@@ -1,11 +1,15 @@
 #include "dverg/layout.h"
 
+#include <absl/container/flat_hash_map.h>
+
 #include <array>
 
 #include "base/format.h"
+#include "btf/btf.h"
 #include "ctf/ctf.h"
 #include "ctf/lower.h"
 #include "engine/type_source.h"
+#include "types/c_names.h"
 #include "types/layout.h"
 #include "types/layout_diff.h"
 #include "types/layout_order.h"
@@ -38,6 +42,28 @@ Types as_from_ctf(const engine::TypeSource& source) {
   }
   return Types(std::make_shared<const engine::TypeSource>(engine::TypeSource{
       source.path, TypeFormat::ctf, source.module, std::move(merged.graph), std::move(origins)}));
+}
+
+// The same for BTF, whose ids are not those of any graph, so origins go by name.
+Types as_from_btf(const engine::TypeSource& source) {
+  const std::string bytes = btf::write(source.graph, {}).bytes;
+  const Region region({.file = source.path}, as_bytes(bytes), std::endian::native);
+  types::Graph read = btf::read(*btf::open(region)).graph;
+  read.model = source.graph.model;
+  types::Graph graph = types::merge(std::array{&std::as_const(read)}).graph;
+
+  absl::flat_hash_map<std::pair<TypeKind, std::string>, types::Origin> known;
+  for (TypeId id = 1; id < source.type_origins.size(); ++id) {
+    const types::Node& node = source.graph[id];
+    if (!node.name.empty())
+      known.try_emplace({node.kind, types::c::to_identifier(node.name.view())},
+                        source.type_origins[id]);
+  }
+  std::vector<types::Origin> origins;
+  for (const types::Node& node : graph.nodes)
+    origins.push_back(known[{node.kind, std::string(node.name.view())}]);
+  return Types(std::make_shared<const engine::TypeSource>(engine::TypeSource{
+      source.path, TypeFormat::btf, source.module, std::move(graph), std::move(origins)}));
 }
 
 }  // namespace
@@ -111,11 +137,13 @@ std::vector<Waste> Layouts::waste(bool with_system_types) {
 std::vector<TypeChange> Layouts::changes_to(Layouts& after, std::span<const std::string> patterns,
                                             bool with_system_types) {
   std::array sides{state_.get(), after.state_.get()};
-  std::optional<State> lowered;
-  const auto is_ctf = [](const State* side) { return side->types.format() == TypeFormat::ctf; };
-  if (is_ctf(sides[0]) != is_ctf(sides[1])) {
-    State*& richer = sides[is_ctf(sides[0]) ? 1 : 0];
-    richer = &lowered.emplace(as_from_ctf(richer->types.state()));
+  const std::array formats{sides[0]->types.format(), sides[1]->types.format()};
+  std::array<std::optional<State>, 2> lowered;
+  for (std::size_t side = 0; side < 2; ++side) {
+    const TypeFormat other = formats.at(1 - side);
+    if (other == TypeFormat::dwarf || other == formats.at(side)) continue;
+    const auto lower = other == TypeFormat::ctf ? as_from_ctf : as_from_btf;
+    sides.at(side) = &lowered.at(side).emplace(lower(sides.at(side)->types.state()));
   }
   return types::diff_layouts(sides[0]->build(), sides[1]->build(), patterns, with_system_types);
 }

@@ -1,10 +1,16 @@
 #include "dverg/type_conversion.h"
 
+#include <algorithm>
+#include <limits>
+
 #include "base/output_file.h"
+#include "btf/btf.h"
 #include "ctf/link.h"
 #include "elf/section_writer.h"
 #include "engine/type_source.h"
+#include "module/module.h"
 #include "types/c_header.h"
+#include "types/measure.h"
 #include "types/merge.h"
 
 namespace dverg {
@@ -28,6 +34,68 @@ ConvertedTypes header_of(std::span<const Types> inputs, const types::Graph& grap
     result.lowered.push_back({std::string(what), count});
   count_damage(inputs, result);
   return result;
+}
+
+std::vector<btf::Declaration> declarations_of(const types::Graph& graph) {
+  std::vector<btf::Declaration> all;
+  all.reserve(graph.symbols.size());
+  for (const types::Symbol& symbol : graph.symbols) {
+    // A function may have been declared through a typedef.
+    const bool is_function = symbol.kind == types::Symbol::Kind::function;
+    all.push_back({symbol.name.view(),
+                   is_function ? types::resolve(graph, symbol.type) : symbol.type,
+                   symbol.is_external ? btf::Linkage::global : btf::Linkage::static_});
+  }
+  return all;
+}
+
+void place_variables(const engine::TypeSource& source, std::span<btf::Declaration> declarations) {
+  if (source.format != TypeFormat::dwarf || !source.module) return;
+  std::vector<const elf::Section*> loaded;
+  for (const elf::Section& section : source.module->state()->debug()->elf().sections()) {
+    if (section.is_loaded() && (section.flags & SHF_TLS) == 0 && section.size != 0)
+      loaded.push_back(&section);
+  }
+  std::ranges::stable_sort(loaded, {}, &elf::Section::address);
+  for (auto next = declarations.begin(); const types::Symbol& symbol : source.graph.symbols) {
+    btf::Declaration& variable = *next++;
+    if (symbol.kind == types::Symbol::Kind::function || !symbol.address) continue;
+    const auto after =
+        std::ranges::upper_bound(loaded, *symbol.address, {}, &elf::Section::address);
+    if (after == loaded.begin() || !after[-1]->holds(*symbol.address)) continue;
+    const std::uint64_t offset = *symbol.address - after[-1]->address;
+    const std::uint64_t size = types::size_of(source.graph, symbol.type).value_or(0);
+    variable.section = after[-1]->name;
+    if ((offset | size) > std::numeric_limits<std::uint32_t>::max()) continue;
+    variable.offset = static_cast<std::uint32_t>(offset);
+    variable.size = static_cast<std::uint32_t>(size);
+  }
+}
+
+types::Graph merge_all(std::span<const Types> inputs) {
+  std::vector<const types::Graph*> graphs;
+  for (const Types& input : inputs) graphs.push_back(&input.state().graph);
+  return types::merge(graphs).graph;
+}
+
+btf::Written write_btf(std::span<const Types> inputs, const btf::WriteOptions& how) {
+  if (inputs.size() > 1) {
+    const types::Graph graph = merge_all(inputs);
+    std::vector<btf::Declaration> declarations = declarations_of(graph);
+    for (auto first = declarations.begin(); const Types& input : inputs) {
+      for (auto merged = first; const btf::Declaration& own : input.state().declarations) {
+        merged->linkage = own.linkage;
+        merged++->tags = own.tags;
+      }
+      first += std::ssize(input.state().graph.symbols);
+    }
+    return btf::write(graph, declarations, how);
+  }
+  const engine::TypeSource& source = inputs.front().state();
+  if (source.format == TypeFormat::btf) return btf::write(source.graph, source.declarations, how);
+  std::vector<btf::Declaration> declarations = declarations_of(source.graph);
+  place_variables(source, declarations);
+  return btf::write(source.graph, declarations, how);
 }
 
 }  // namespace
@@ -54,12 +122,23 @@ ConvertedTypes convert_to_ctf(std::span<const Types> inputs, const CtfConversion
   return result;
 }
 
+ConvertedTypes convert_to_btf(std::span<const Types> inputs, const BtfConversionOptions& options) {
+  require_some(inputs);
+  btf::Written written = write_btf(
+      inputs,
+      {.order = options.order, .base = options.base.empty() ? nullptr : btf::open(options.base)});
+  ConvertedTypes result{.bytes = std::move(written.bytes),
+                        .types = written.records - written.declarations,
+                        .symbols = written.declarations};
+  for (const auto& [what, count] : written.lowered)
+    result.lowered.push_back({std::string(what), count});
+  return result;
+}
+
 ConvertedTypes convert_to_c(std::span<const Types> inputs) {
   require_some(inputs);
   if (inputs.size() == 1) return header_of(inputs, inputs.front().state().graph);
-  std::vector<const types::Graph*> graphs;
-  for (const Types& input : inputs) graphs.push_back(&input.state().graph);
-  return header_of(inputs, types::merge(graphs).graph);
+  return header_of(inputs, merge_all(inputs));
 }
 
 void embed_ctf(const std::string& path, std::string_view ctf) {
@@ -71,6 +150,22 @@ void embed_ctf(const std::string& path, std::string_view ctf) {
 void embed_ctf(const std::string& path, std::string_view ctf,
                const std::function<void(std::string_view)>& write) {
   elf::copy_with_section(elf::File(path), ctf::section_name, ctf, write);
+}
+
+void embed_btf(const std::string& path, std::string_view btf) {
+  OutputFile file(path);
+  embed_btf(path, btf, [&](std::string_view piece) { file.write(piece); });
+  file.commit();
+}
+
+void embed_btf(const std::string& path, std::string_view btf,
+               const std::function<void(std::string_view)>& write) {
+  const elf::File file(path);
+  if (file.find_section(btf::base_section_name) != nullptr) {
+    throw Error(ErrorCode::mismatch,
+                "its section .BTF.base would not fit the new BTF; remove it first", {.file = path});
+  }
+  elf::copy_with_section(file, btf::section_name, btf, write);
 }
 
 }  // namespace dverg

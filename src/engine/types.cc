@@ -1,6 +1,7 @@
 #include "dverg/types.h"
 
 #include <algorithm>
+#include <array>
 
 #include "base/format.h"
 #include "ctf/ctf.h"
@@ -32,36 +33,70 @@ Types from_dwarf(const Module& module, const TypeOptions& options) {
                  imported.damaged_units}));
 }
 
+types::Graph merge_from(const std::string& path, std::span<const types::Graph* const> graphs) {
+  try {
+    return types::merge(graphs).graph;
+  } catch (const Error& error) {
+    throw Error(error.code(), error.what(), {.file = path});
+  }
+}
+
+std::string_view word_for(TypeFormat format) {
+  return std::array{"DWARF", "CTF", "BTF"}.at(static_cast<std::size_t>(format));
+}
+
 Types from_ctf(const std::string& path, std::optional<Module> module,
                std::span<const ctf::Dictionary> dictionaries, const TypeOptions& options) {
   std::vector<const types::Graph*> graphs;
   for (const ctf::Dictionary& dictionary : dictionaries) graphs.push_back(dictionary.graph.get());
   TypeSource source{path, TypeFormat::ctf, std::move(module)};
-  try {
-    source.graph = types::merge(graphs).graph;
-  } catch (const Error& error) {
-    throw Error(error.code(), error.what(), {.file = path});
-  }
+  source.graph = merge_from(path, graphs);
   if (!options.symbols) source.graph.symbols.clear();
   return Types(std::make_shared<const TypeSource>(std::move(source)));
 }
 
-const elf::File* file_with_ctf(const module::Module& module) {
-  if (module.binary().find_section(ctf::section_name) != nullptr) return &module.binary();
+btf::SharedFile base_of(const TypeOptions& options) {
+  return options.base.empty() ? nullptr : btf::open(options.base);
+}
+
+Types from_btf(const std::string& path, std::optional<Module> module, const btf::File& file,
+               const TypeOptions& options) {
+  btf::Contents contents = btf::read(file, options.symbols);
+  TypeSource source{path, TypeFormat::btf, std::move(module)};
+  source.graph = merge_from(path, std::array{&std::as_const(contents.graph)});
+  const auto keep = [&](std::string_view& text) { text = source.graph.names->intern(text).view(); };
+  source.declarations = std::move(contents.declarations);
+  for (auto symbol = source.graph.symbols.begin(); auto& declaration : source.declarations) {
+    declaration.name = symbol->name.view();
+    declaration.type = symbol++->type;
+    keep(declaration.section);
+    for (btf::Tag& tag : declaration.tags) keep(tag.text);
+  }
+  return Types(std::make_shared<const TypeSource>(std::move(source)));
+}
+
+const elf::File* file_with(std::string_view section, const module::Module& module) {
+  if (module.binary().find_section(section) != nullptr) return &module.binary();
   const elf::File* debug = module.debug_file();
-  return debug != nullptr && debug->find_section(ctf::section_name) != nullptr ? debug : nullptr;
+  return debug != nullptr && debug->find_section(section) != nullptr ? debug : nullptr;
 }
 
 }  // namespace
 
 Types Types::open(const std::string& path, const TypeOptions& options,
                   const ModuleOptions& module_options) {
-  const Pages file = Pages::of_file(path);
-  if (!ctf::may_be_ctf(file.bytes())) return of(Module::open(path, module_options), options);
-  if (options.format == TypeFormat::dwarf) {
-    throw Error(ErrorCode::wrong_format, "it has no DWARF, as it is not an ELF file",
+  Pages file = btf::load_file(path);
+  const bool is_btf = btf::may_be_btf(file.bytes());
+  if (!is_btf && !ctf::may_be_ctf(file.bytes()))
+    return of(Module::open(path, module_options), options);
+  if (options.format && options.format != (is_btf ? TypeFormat::btf : TypeFormat::ctf)) {
+    throw Error(ErrorCode::wrong_format,
+                dverg::format("it has no {}, as it is not an ELF file", word_for(*options.format)),
                 {.file = path});
   }
+  if (is_btf)
+    return from_btf(path, std::nullopt, *btf::open(path, std::move(file), base_of(options)),
+                    options);
   const Region bytes({.file = path}, file.bytes(), std::endian::little);
   return from_ctf(path, std::nullopt, ctf::read(bytes), options);
 }
@@ -71,13 +106,16 @@ Types Types::of(const Module& module, const TypeOptions& options) {
   if (options.format ? options.format == TypeFormat::dwarf : state.debug() != nullptr) {
     return from_dwarf(module, options);
   }
-  const elf::File* file = file_with_ctf(state);
-  if (file == nullptr) {
-    throw Error(ErrorCode::missing_file,
-                options.format ? "it has no CTF" : "it has no DWARF or CTF",
-                {.file = module.path()});
-  }
-  return from_ctf(module.path(), module, ctf::read(*file), options);
+  if (const elf::File* file = file_with(ctf::section_name, state);
+      file != nullptr && options.format != TypeFormat::btf)
+    return from_ctf(module.path(), module, ctf::read(*file), options);
+  if (const elf::File* file = file_with(btf::section_name, state);
+      file != nullptr && options.format != TypeFormat::ctf)
+    return from_btf(module.path(), module, *btf::open(*file, base_of(options)), options);
+  throw Error(ErrorCode::missing_file,
+              dverg::format("it has no {}",
+                            options.format ? word_for(*options.format) : "DWARF, CTF or BTF"),
+              {.file = module.path()});
 }
 
 const std::string& Types::path() const { return state_->path; }

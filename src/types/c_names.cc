@@ -72,28 +72,6 @@ bool is_identifier(std::string_view name) {
   return !name.empty() && !is_digit(name.front()) && std::ranges::all_of(name, is_word_byte);
 }
 
-// "std::map<int, char*>" gives "std__map_int_char_ptr".
-std::string to_identifier(std::string_view name) {
-  if (is_identifier(name)) return std::string(name);
-  std::string result;
-  std::string_view gap;
-  for (const char byte : name) {
-    if (is_word_byte(byte)) {
-      result.append(result.empty() ? "" : gap).push_back(byte);
-      gap = "";
-    } else if (byte == '*' || byte == '&') {
-      result.append(result.empty() ? "" : "_").append(byte == '*' ? "ptr" : "ref");
-      gap = "_";
-    } else if (gap != "__") {
-      gap = byte == ':' ? "__" : "_";
-    }
-  }
-  // The ends name the template and what is nested in it; the middle is its arguments.
-  constexpr std::size_t kept = limits::c_made_identifier / 2;
-  if (result.size() > 2 * kept) result.replace(kept, result.size() - (2 * kept), "_");
-  return result.empty() ? "__unit" : is_digit(result.front()) ? "_" + result : result;
-}
-
 // What C++ and Rust write before an enumerator: its enum if that is scoped, else the enum's scope.
 std::string_view enumerator_scope(const Node& node) {
   const std::string_view name = node.name.view();
@@ -170,6 +148,27 @@ class Namer {
 };
 
 }  // namespace
+
+std::string to_identifier(std::string_view name) {
+  if (is_identifier(name)) return std::string(name);
+  std::string result;
+  std::string_view gap;
+  for (const char byte : name) {
+    if (is_word_byte(byte)) {
+      result.append(result.empty() ? "" : gap).push_back(byte);
+      gap = "";
+    } else if (byte == '*' || byte == '&') {
+      result.append(result.empty() ? "" : "_").append(byte == '*' ? "ptr" : "ref");
+      gap = "_";
+    } else if (gap != "__") {
+      gap = byte == ':' ? "__" : "_";
+    }
+  }
+  // The ends name the template and what is nested in it; the middle is its arguments.
+  constexpr std::size_t kept = limits::c_made_identifier / 2;
+  if (result.size() > 2 * kept) result.replace(kept, result.size() - (2 * kept), "_");
+  return result.empty() ? "__unit" : is_digit(result.front()) ? "_" + result : result;
+}
 
 bool Scope::take_exactly(std::string_view name) {
   return is_identifier(name) && !is_reserved(name) &&

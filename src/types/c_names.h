@@ -12,6 +12,10 @@
 
 namespace dverg::types::c {
 
+// "std::map<int, char*>" gives "std__map_int_char_ptr". Only a name that is changed is also
+// shortened.
+std::string to_identifier(std::string_view name);
+
 // One of C's name spaces: tags, ordinary identifiers, or the members of a record.
 class Scope {
  public:

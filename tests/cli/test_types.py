@@ -241,6 +241,6 @@ def test_stdout_holds_only_the_result(workshop):
 
 def test_unusable_input(workshop):
     bare = workshop.compile("gcc -c cargo_hold.c")
-    assert "no DWARF or CTF" in only_line(dverg("types", bare, status=2).stderr)
+    assert "no DWARF, CTF or BTF" in only_line(dverg("types", bare, status=2).stderr)
     (workshop / "cut.ctf").write_bytes(b"\xf2\xdf\x04\x02" + bytes(10))
     assert "offset 0xe: truncated" in dverg("types", workshop / "cut.ctf", status=2).stderr
