@@ -128,6 +128,9 @@ class Uses {
     return incomplete_;
   }
 
+  // BTF gives a size to an enum that is only declared.
+  TypeId passable(TypeId id) { return resolved(id).declares == Kind::enum_ ? id : with_size(id); }
+
   TypeId integer(types::Name name, std::uint64_t size, std::uint64_t bits, bool is_signed) {
     return graph_->add({.name = name,
                         .size = size,
@@ -137,10 +140,10 @@ class Uses {
   }
 
   void lower_function(TypeId id) {
-    for (Member& parameter : members_of(id)) parameter.type = with_size(parameter.type);
+    for (Member& parameter : members_of(id)) parameter.type = passable(parameter.type);
     TypeId result = (*graph_)[id].target;
     if (resolved(result).kind != Kind::void_) {
-      result = with_size(result);
+      result = passable(result);
     } else if ((*graph_)[result].kind != Kind::void_) {
       count("results that are other names for void became void");
       result = no_type;
