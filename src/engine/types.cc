@@ -128,7 +128,7 @@ TypeSummary Types::summary(TypeId id) const {
   }
   const types::Graph& graph = state_->graph;
   return {graph[id].kind, graph[id].name.view(), types::spell(graph, id),
-          types::size_of(graph, id)};
+          types::size_by_itself(graph, id)};
 }
 
 std::vector<Error> Types::take_warnings() const {

@@ -26,7 +26,7 @@ class Describer {
     const Node& node = (*graph_)[type];
     Layout layout{.name = std::string((*graph_)[id].name.view()),
                   .kind = node.kind == Kind::forward ? node.declares : node.kind,
-                  .size = size_of(*graph_, id),
+                  .size = depth == 0 ? size_by_itself(*graph_, id) : size_of(*graph_, id),
                   .alignment = spaces_->alignments().of(id),
                   .alignment_basis = spaces_->alignment_basis(id),
                   .is_partial = node.is_partial != 0};

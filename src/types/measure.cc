@@ -48,6 +48,15 @@ std::optional<std::uint64_t> size_of(const Graph& graph, TypeId id) {
   return std::nullopt;
 }
 
+std::optional<std::uint64_t> size_by_itself(const Graph& graph, TypeId id) {
+  const std::optional size = size_of(graph, id);  // only chains that end have one
+  for (; size == 0 && (graph[id].kind == Kind::array || is_alias(graph[id].kind));
+       id = graph[id].target) {
+    if (graph[id].is_unbounded) return std::nullopt;
+  }
+  return size;
+}
+
 std::uint64_t Alignments::of_scalar(std::uint64_t size) const {
   const DataModel& model = graph_->model;
   const bool is_i386 = model.machine == EM_386 || (model.machine == 0 && model.pointer_size == 4 &&

@@ -24,6 +24,8 @@ TypeId resolve(const Graph& graph, TypeId id);
 
 // In bytes. Empty for void, functions, forwards, placeholders and arrays of those, and past 2^64.
 std::optional<std::uint64_t> size_of(const Graph& graph, TypeId id);
+// The same, but none for an array of no stated length, which as a member takes no room.
+std::optional<std::uint64_t> size_by_itself(const Graph& graph, TypeId id);
 
 // Remembers the alignments of structs, so make a new one after changing any. For one thread.
 class Alignments {

@@ -10,6 +10,14 @@ namespace {
 
 Origin origin_of(const dwarf::Entry& entry) { return {&entry.unit(), entry.offset_in_unit()}; }
 
+// GNU C lets a function's struct hold an array of variable length. It then has no layout to tell.
+bool has_variable_size(const dwarf::Entry& entry) {
+  if (!is_record(kind_of(entry.tag())) || !entry.has_children()) return false;
+  const dwarf::Value size = entry.value(At::byte_size);
+  const dwarf::ValueClass form = size ? dwarf::value_class(size.form) : dwarf::ValueClass::block;
+  return form == dwarf::ValueClass::block || form == dwarf::ValueClass::reference;
+}
+
 }  // namespace
 
 template <typename Work>
@@ -63,7 +71,8 @@ void UnitSketcher::take_root(Place place) {
                        : abbreviation.is_declaration && !abbreviation.has_signature)
     return;
   const SketchId root = sketch(place);
-  if (options_->wanted && abbreviation.is_declaration) yield_.declared.push_back(root);
+  if (options_->wanted && (abbreviation.is_declaration || has_variable_size(outline_.entry(place))))
+    yield_.declared.push_back(root);
   want_definition(states_[place].definition);
 }
 
@@ -145,7 +154,8 @@ SketchId UnitSketcher::sketch_tagged(Place place, const dwarf::Entry& entry, Kin
       return result;
     }
   }
-  const bool is_declared = abbreviation.is_declaration || abbreviation.has_signature;
+  const bool is_declared =
+      abbreviation.is_declaration || abbreviation.has_signature || has_variable_size(entry);
   const UnitOutline::Identity identity = identify(place);
   if (identity.name.empty() && !is_declared) return sketch_untagged(place, entry);
 

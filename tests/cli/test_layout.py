@@ -3,7 +3,7 @@
 import pytest
 
 from support import layouts
-from support.command import dverg, only_line
+from support.command import dverg, json_lines, only_line
 from support.layouts import ask, build, by_name, places, ranges
 
 CPP_COMPILERS = ["g++ -g", "clang++-22 -g -fstandalone-debug"]
@@ -282,3 +282,14 @@ def test_nameless_types_are_not_suggested(workshop):
     (workshop / "nameless.c").write_text("struct { int a; } nameless;")
     binary = workshop.compile("gcc -g -c nameless.c")
     assert "did you mean" not in dverg("layout", binary, "", status=1).stderr
+
+
+def test_sizes_known_only_at_run_time_are_not_zero(workshop):
+    (workshop / "varying.c").write_text(
+        "int f(int n) { struct varying { char c; int a[n]; } v; typedef int rows[2][n]; rows r;"
+        "struct fixed { char c; } x; return v.c + r[0][0] + x.c; }")
+    binary = workshop.compile("gcc -g -c varying.c")
+    found = json_lines(dverg("layout", "--json", binary, "varying", "rows", "fixed"))
+    assert [layout["size"] for layout in found] == [None, None, 1]
+    listed = json_lines(dverg("types", "--json", binary))
+    assert [each["size"] for each in listed if each["name"] == "rows"] == [None]
