@@ -132,6 +132,7 @@ ConvertedTypes convert_to_btf(std::span<const Types> inputs, const BtfConversion
                         .symbols = written.declarations};
   for (const auto& [what, count] : written.lowered)
     result.lowered.push_back({std::string(what), count});
+  count_damage(inputs, result);
   return result;
 }
 

@@ -63,7 +63,7 @@ def test_damaged_units_are_counted_until_none_is_left(workshop, offset):
         return workshop.objcopy(binary, "--update-section .debug_info=info", "damaged")
 
     binary = damaged("one", "two")
-    assert [lost_units(binary, target) for target in ("ctf", "c")] == [1, 1]
+    assert [lost_units(binary, target) for target in ("ctf", "btf", "c")] == [1, 1, 1]
     assert "struct two" in dverg("layout", binary, "two").stdout
     assert_fails(damaged("one"), ".debug_info+")
 
