@@ -1,0 +1,58 @@
+#include "dwarf/location_list.h"
+
+#include "dwarf/address_list.h"
+
+namespace dverg::dwarf {
+
+std::vector<LocationRange> read_locations(const Entry& entry, At attribute) {
+  using Item = AddressListReader::Item;
+  constexpr auto view_pair = static_cast<Item>(9);  // GNU's way to give views within the list
+  const Unit& unit = entry.unit();
+  const Value value = entry.value(attribute);
+  if (!value) return {};
+  if (value_class(value.form) == ValueClass::block)
+    return {{.expression = {unit.region(), value.bytes()}}};
+
+  const bool is_new = unit.encoding().version >= 5;
+  const Region& section = unit.section(is_new ? SectionId::loclists : SectionId::loc);
+  Cursor list(section, unit.location_list_offset(value));
+  const Value views_at = attribute == At::location ? entry.value(At::GNU_locviews) : Value{};
+  std::optional<Cursor> views;
+  if (views_at) views.emplace(section, unit.location_list_offset(views_at));
+
+  std::vector<LocationRange> ranges;
+  std::pair<std::uint32_t, std::uint32_t> next_views;
+  const auto read_views = [&](Cursor& from) {
+    next_views.first = static_cast<std::uint32_t>(from.uleb());
+    next_views.second = static_cast<std::uint32_t>(from.uleb());
+  };
+  const auto read_expression = [&] { return list.take(is_new ? list.uleb() : list.u16()); };
+  const auto add = [&](std::uint64_t begin, std::uint64_t end, bool is_live) {
+    if (views) read_views(*views);
+    const auto [begin_view, end_view] = std::exchange(next_views, {});
+    const LocationRange range{{begin, begin_view}, {end, end_view}, read_expression()};
+    if (is_live && range.begin < range.end && unit.context().code().holds(begin))
+      ranges.push_back(range);
+  };
+
+  AddressListReader reader(unit);
+  if (!is_new && &unit.skeleton() == &unit) {
+    reader.read_pairs(list, add);
+    return ranges;
+  }
+  std::optional<Cursor> elsewhere;
+  while (true) {
+    const auto item = static_cast<Item>(list.u8());
+    if (item == view_pair) {
+      read_views(list);
+    } else if (item == Item::default_location) {
+      elsewhere = read_expression();
+    } else if (!reader.read_item(item, list, add)) {
+      break;
+    }
+  }
+  if (elsewhere) ranges.push_back({.expression = *elsewhere});
+  return ranges;
+}
+
+}  // namespace dverg::dwarf
