@@ -15,6 +15,6 @@ endif()
 # Clients choose a protocol by the program's name. The links are relative, so the tree can move.
 set(stand_in_dir ${PROJECT_BINARY_DIR}/libexec/dverg)
 file(MAKE_DIRECTORY ${stand_in_dir})
-foreach(stand_in addr2line llvm-symbolizer)
+foreach(stand_in addr2line llvm-symbolizer pahole)
   file(CREATE_LINK ../../bin/dverg ${stand_in_dir}/${stand_in} SYMBOLIC)
 endforeach()

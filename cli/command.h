@@ -19,6 +19,7 @@ enum class OptionSyntax {
   gnu,
   gnu_with_files,  // and @FILE reads arguments from FILE
   llvm,            // and a long option may have a single dash
+  argp,            // as gnu, but a letter takes its optional value too: -j4
 };
 
 struct Command {
@@ -28,6 +29,7 @@ struct Command {
   std::string_view operands;  // as the usage line shows them
   std::string_view details{};
   OptionSyntax syntax = OptionSyntax::gnu;
+  std::string_view refusal{};  // said of an unknown option, in place of a guess
   ExitCode (*run)(Invocation&);
 };
 
@@ -39,11 +41,13 @@ extern const Command info_command;
 extern const Command dump_command;
 extern const Command addr2line_command;
 extern const Command llvm_symbolizer_command;
+extern const Command pahole_command;
 
 // In the order in which the help lists them.
 inline constexpr std::array commands = {
     &symbolize_command, &stacks_command, &layout_command,    &types_command,
     &info_command,      &dump_command,   &addr2line_command, &llvm_symbolizer_command,
+    &pahole_command,
 };
 
 }  // namespace dverg::cli

@@ -2,6 +2,7 @@
 
 #include <sys/stat.h>
 
+#include <algorithm>
 #include <cstdlib>
 
 #include "base/format.h"
@@ -11,14 +12,6 @@
 
 namespace dverg::cli {
 namespace {
-
-bool same_regular_file(const std::string& first, const std::string& second) {
-  struct stat one{};
-  struct stat other{};
-  return !first.empty() && ::stat(first.c_str(), &one) == 0 && S_ISREG(one.st_mode) &&
-         ::stat(second.c_str(), &other) == 0 && one.st_dev == other.st_dev &&
-         one.st_ino == other.st_ino;
-}
 
 [[noreturn]] void print_help_and_leave(const Command& command, const Options& options) {
   Text text;
@@ -30,6 +23,14 @@ bool same_regular_file(const std::string& first, const std::string& second) {
 }
 
 }  // namespace
+
+bool same_regular_file(const std::string& first, const std::string& second) {
+  struct stat one{};
+  struct stat other{};
+  return !first.empty() && ::stat(first.c_str(), &one) == 0 && S_ISREG(one.st_mode) &&
+         ::stat(second.c_str(), &other) == 0 && one.st_dev == other.st_dev &&
+         one.st_ino == other.st_ino;
+}
 
 Options Invocation::output_options() {
   const auto set_threads = [this](std::string_view value) {
@@ -80,8 +81,11 @@ std::vector<std::string_view> Invocation::parse(std::initializer_list<Options> g
   for (const Options& group : groups) all.insert(all.end(), group.begin(), group.end());
   all.push_back({"help", 'h', "", "print this help",
                  [&](std::string_view) { print_help_and_leave(*command_, all); }});
-  all.push_back({"version", 'v', "", "print the version",
-                 [](std::string_view) { print_version_and_leave(); }});
+  const auto is_version = [](std::string_view name) { return name == "version"; };
+  if (std::ranges::none_of(all, is_version, &Option::name)) {
+    all.push_back({"version", 'v', "", "print the version",
+                   [](std::string_view) { print_version_and_leave(); }});
+  }
   return parse_options(*command_, arguments_, all);
 }
 

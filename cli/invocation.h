@@ -60,6 +60,8 @@ class Invocation {
   std::optional<Output> output_;
 };
 
+bool same_regular_file(const std::string& first, const std::string& second);
+
 // Ends the process, without tearing down what the kernel is about to reclaim anyway.
 [[noreturn]] void leave(ExitCode code);
 

@@ -40,7 +40,7 @@ Commands:
 
 // Names such as llvm-symbolizer-22, llvm-addr2line and x86_64-linux-gnu-addr2line count too.
 const Command* stand_in_named(std::string_view program) {
-  for (const Command* command : {&addr2line_command, &llvm_symbolizer_command}) {
+  for (const Command* command : {&addr2line_command, &llvm_symbolizer_command, &pahole_command}) {
     if (base_name(program).find(command->name) != std::string_view::npos) return command;
   }
   return nullptr;

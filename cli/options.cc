@@ -32,15 +32,18 @@ const Option* option_with_code(const Options& options, int code) {
 }
 
 // `argument` is the one at fault, and `culprit` the code of the option in it, if there is one.
-std::string explain_failure(const Options& options, int code, int culprit,
+std::string explain_failure(const Command& command, const Options& options, int code, int culprit,
                             std::string_view argument) {
   if (const Option* option = option_with_code(options, culprit)) {
     return format("--{} {}", option->name,
                   code == missing_value_code ? "needs a value" : "takes no value");
   }
-  if (culprit != 0) return format("unknown option '-{}'", static_cast<char>(culprit));
+  const std::string letter{'-', static_cast<char>(culprit)};
+  argument = culprit != 0 ? letter : argument.substr(0, argument.find('='));
+  if (!command.refusal.empty())
+    return format("unsupported option '{}'; {}", argument, command.refusal);
+  if (culprit != 0) return format("unknown option '{}'", argument);
 
-  argument = argument.substr(0, argument.find('='));
   NearNames near(argument);
   for (const Option& option : options) near.consider(format("--{}", option.name));
   return format("unknown option '{}'{}", argument, suggestion(near.take()));
@@ -66,13 +69,15 @@ std::vector<std::string_view> parse_options(const Command& command, std::span<ch
     if (option.letter == 0) continue;
     letters += option.letter;
     if (kind == required_argument) letters += ':';
+    if (kind == optional_argument && command.syntax == OptionSyntax::argp) letters += "::";
   }
   long_options.emplace_back();
 
   int count = static_cast<int>(arguments.size());
   static char** words;  // static, as an expanded list stays in use until the process ends
   words = arguments.data();
-  if (command.syntax != OptionSyntax::gnu) expandargv(&count, &words);
+  if (command.syntax == OptionSyntax::gnu_with_files || command.syntax == OptionSyntax::llvm)
+    expandargv(&count, &words);
   const auto next = command.syntax == OptionSyntax::llvm ? getopt_long_only : getopt_long;
 
   std::vector<std::string_view> operands;
@@ -83,7 +88,8 @@ std::vector<std::string_view> parse_options(const Command& command, std::span<ch
     } else if (const Option* option = option_with_code(options, code)) {
       option->apply(optarg == nullptr ? "" : optarg);
     } else {
-      throw usage_error(command, explain_failure(options, code, optopt, words[optind - 1]));
+      throw usage_error(command,
+                        explain_failure(command, options, code, optopt, words[optind - 1]));
     }
   }
   operands.insert(operands.end(), words + optind, words + count);

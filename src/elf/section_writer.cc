@@ -13,9 +13,9 @@ constexpr std::uint64_t alignment = 8;
 template <typename FileHeader, typename SectionHeader>
 class SectionWriter {
  public:
-  SectionWriter(const File& file, std::string_view name)
+  SectionWriter(const File& file, std::span<const NewSection> sections)
       : file_(&file),
-        name_(name),
+        sections_(sections),
         old_(file.whole().bytes()),
         header_(load<FileHeader>(old_.data())),
         headers_(file.sections().size()) {
@@ -29,16 +29,18 @@ class SectionWriter {
     find_names();
   }
 
-  void copy(std::string_view contents, const std::function<void(std::string_view)>& write) {
+  void copy(const std::function<void(std::string_view)>& write) {
     const std::uint64_t kept = kept_size();
-    const std::uint64_t contents_at = align_up(kept, alignment);
-    SectionHeader& section = claim_section();
-    set(section.sh_type, SHT_PROGBITS);
-    set(section.sh_addralign, 1);
-    set(section.sh_offset, contents_at);
-    set(section.sh_size, contents.size());
+    std::uint64_t names_at = kept;
+    for (const NewSection& added : sections_) {
+      SectionHeader& section = claim_section(added);
+      set(section.sh_type, SHT_PROGBITS);
+      set(section.sh_addralign, 1);
+      set(section.sh_offset, align_up(names_at, alignment));
+      set(section.sh_size, added.contents.size());
+      names_at = align_up(names_at, alignment) + added.contents.size();
+    }
 
-    const std::uint64_t names_at = contents_at + contents.size();
     set(headers_[names_index_].sh_offset, names_at);
     set(headers_[names_index_].sh_size, names_.size());
     const std::uint64_t headers_at = align_up(names_at + names_.size(), alignment);
@@ -46,8 +48,12 @@ class SectionWriter {
 
     write(text_of(&header_, 1));
     write(as_text(old_.first(kept).subspan(sizeof header_)));
-    write(std::string(contents_at - kept, '\0'));
-    write(contents);
+    std::uint64_t end = kept;
+    for (const NewSection& added : sections_) {
+      write(std::string(align_up(end, alignment) - end, '\0'));
+      write(added.contents);
+      end = align_up(end, alignment) + added.contents.size();
+    }
     names_.resize(headers_at - names_at);
     write(names_);
     write(text_of(headers_.data(), headers_.size()));
@@ -68,7 +74,8 @@ class SectionWriter {
     field = get(static_cast<T>(value));
   }
   [[noreturn]] void refuse(ErrorCode code, std::string_view cause) const {
-    throw Error(code, format("cannot add {}: {}", name_, cause), {.file = file_->path()});
+    throw Error(code, format("cannot add {}: {}", sections_.front().name, cause),
+                {.file = file_->path()});
   }
 
   void find_names() {
@@ -84,22 +91,34 @@ class SectionWriter {
     set(add_section(".shstrtab").sh_type, SHT_STRTAB);
   }
 
-  SectionHeader& add_section(std::string_view name) {
-    SectionHeader& section = headers_.emplace_back();
+  void rename(SectionHeader& section, std::string_view name) {
     set(section.sh_name, names_.size());
     names_.append(name).push_back('\0');
+  }
+
+  static bool replaces(const NewSection& added, const Section& old) {
+    return old.name == added.name && (!old.is_loaded() || added.name_for_loaded.empty());
+  }
+
+  SectionHeader& add_section(std::string_view name) {
+    SectionHeader& section = headers_.emplace_back();
+    rename(section, name);
     return section;
   }
 
   // Empties all sections of the name, and returns the first or a new one.
-  SectionHeader& claim_section() {
+  SectionHeader& claim_section(const NewSection& added) {
     SectionHeader* first = nullptr;
     for (const Section& section : file_->sections()) {
       const bool relocates = (section.type == SHT_REL || section.type == SHT_RELA) &&
                              section.info < file_->sections().size();
-      if (relocates && file_->sections()[section.info].name == name_)
+      if (relocates && replaces(added, file_->sections()[section.info]))
         refuse(ErrorCode::unsupported, "the section of that name has relocations");
-      if (section.name != name_) continue;
+      if (section.name != added.name) continue;
+      if (!replaces(added, section)) {
+        rename(headers_[section.index], added.name_for_loaded);
+        continue;
+      }
       if (section.is_loaded() || section.index == names_index_ || section.index == 0)
         refuse(ErrorCode::unsupported, "the section of that name is in use");
       SectionHeader& header = headers_[section.index];
@@ -107,7 +126,7 @@ class SectionWriter {
       header.sh_offset = header.sh_size = 0;
       if (first == nullptr) first = &header;
     }
-    return first != nullptr ? *first : add_section(name_);
+    return first != nullptr ? *first : add_section(added.name);
   }
 
   // Up to the end of the last thing that stays where it is.
@@ -130,7 +149,9 @@ class SectionWriter {
     }
     for (const Section& section : file_->sections()) {
       if (section.type == SHT_NULL || !section.has_bytes()) continue;
-      note(section.offset, section.size, section.name != name_ && section.index != names_index_);
+      const bool is_replaced = std::ranges::any_of(
+          sections_, [&](const NewSection& added) { return replaces(added, section); });
+      note(section.offset, section.size, !is_replaced && section.index != names_index_);
     }
     if (as_text(old_).find_first_not_of('\0', std::max(known, kept)) != std::string_view::npos) {
       refuse(ErrorCode::unsupported,
@@ -152,7 +173,7 @@ class SectionWriter {
   }
 
   const File* file_;
-  std::string_view name_;
+  std::span<const NewSection> sections_;
   Bytes old_;
   FileHeader header_;                   // in the file's byte order,
   std::vector<SectionHeader> headers_;  // as are these
@@ -164,10 +185,16 @@ class SectionWriter {
 
 void copy_with_section(const File& file, std::string_view name, std::string_view contents,
                        const std::function<void(std::string_view)>& write) {
+  const NewSection section{name, contents};
+  copy_with_sections(file, std::span(&section, 1), write);
+}
+
+void copy_with_sections(const File& file, std::span<const NewSection> sections,
+                        const std::function<void(std::string_view)>& write) {
   if (file.address_size() == 8) {
-    SectionWriter<Elf64_Ehdr, Elf64_Shdr>(file, name).copy(contents, write);
+    SectionWriter<Elf64_Ehdr, Elf64_Shdr>(file, sections).copy(write);
   } else {
-    SectionWriter<Elf32_Ehdr, Elf32_Shdr>(file, name).copy(contents, write);
+    SectionWriter<Elf32_Ehdr, Elf32_Shdr>(file, sections).copy(write);
   }
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <span>
 #include <string_view>
 
 #include "elf/file.h"
@@ -16,5 +17,16 @@ namespace dverg::elf {
 // if the file ends in data that belongs to no section, such as a signature.
 void copy_with_section(const File& file, std::string_view name, std::string_view contents,
                        const std::function<void(std::string_view)>& write);
+
+struct NewSection {
+  std::string_view name;
+  std::string_view contents;
+  // If set, an old section that is loaded is no error: it stays, under this name.
+  std::string_view name_for_loaded{};
+};
+
+// The same for one or more, of different names.
+void copy_with_sections(const File& file, std::span<const NewSection> sections,
+                        const std::function<void(std::string_view)>& write);
 
 }  // namespace dverg::elf

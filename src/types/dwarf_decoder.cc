@@ -7,6 +7,7 @@
 #include <ranges>
 
 #include "base/limits.h"
+#include "dwarf/annotations.h"
 #include "dwarf/declarations.h"
 #include "dwarf/languages.h"
 #include "dwarf/operation.h"
@@ -124,27 +125,23 @@ Value underlying_encoding(Entry entry) {
 
 }  // namespace
 
-template <typename Visit>
-void DwarfDecoder::for_each_annotation(const Entry& entry, std::string_view kind,
-                                       const Visit& visit) {
-  if (!entry.has_children()) return;
-  for_each_child(entry, [&](const Entry& child) {
-    if (child.tag() != Tag::LLVM_annotation) return;
-    const auto [name, text] = child.values<At::name, At::const_value>();
-    if (name && child.unit().string(name) == kind) visit(names_->of(child.unit(), text));
-  });
-}
-
-void DwarfDecoder::add_declaration_tags(const Entry& entry, std::uint64_t component, Node& node) {
-  for_each_annotation(entry, "btf_decl_tag", [&](Name text) {
-    parts_.push_back({.name = text, .value = component, .role = Role::annotation});
+void DwarfDecoder::add_declaration_tags(Entry entry, Value chain, std::uint64_t component,
+                                        Node& node) {
+  for_each_annotation(entry, chain, "btf_decl_tag", [&](std::string_view text) {
+    parts_.push_back({.name = names_->of(text), .value = component, .role = Role::annotation});
     ++node.annotation_count;
   });
 }
 
+void DwarfDecoder::put_annotations_last(std::size_t first, const Node& node) {
+  if (node.annotation_count == 0) return;
+  std::ranges::stable_partition(std::span(parts_).subspan(first),
+                                [](const Member& part) { return part.role != Role::annotation; });
+}
+
 Node DwarfDecoder::read_type(const Entry& entry) {
   const dwarf::Unit& unit = entry.unit();
-  const auto [name, type, size, encoding, alignment] = pick_type_(entry);
+  const auto [name, type, size, encoding, alignment, chain] = pick_type_(entry);
   Node node{.name = names_->of(unit, name),
             .size = size.data == nullptr ? size.number : 0,
             .kind = kind_of(entry.tag()),
@@ -161,8 +158,10 @@ Node DwarfDecoder::read_type(const Entry& entry) {
     case Kind::rvalue_reference:
       if (node.size == pointer_size) node.size = 0;
       node.target = refer(unit, type, Use::mentions);
-      for_each_annotation(entry, "btf_type_tag", [&](Name text) {
-        node.target = add({.name = text, .target = node.target, .kind = Kind::type_tag});
+      if (!chain && !entry.has_children()) break;
+      for_each_annotation(entry, chain, "btf_type_tag", [&](std::string_view text) {
+        node.target =
+            add({.name = names_->of(text), .target = node.target, .kind = Kind::type_tag});
       });
       break;
     case Kind::member_pointer: {
@@ -188,7 +187,7 @@ Node DwarfDecoder::read_type(const Entry& entry) {
     case Kind::struct_:
     case Kind::union_:
       node.is_class = entry.tag() == Tag::class_type;
-      read_members(entry, node);
+      read_members(entry, chain, node);
       break;
     case Kind::enum_:
       if (type) node.target = refer(unit, type, Use::mentions);
@@ -203,7 +202,7 @@ Node DwarfDecoder::read_type(const Entry& entry) {
     default:
       node.size = 0;
       node.target = refer(unit, type, Use::repeats);
-      add_declaration_tags(entry, -1, node);
+      if (chain || entry.has_children()) add_declaration_tags(entry, chain, -1, node);
   }
   return node;
 }
@@ -227,52 +226,60 @@ Node DwarfDecoder::read_prototype(Entry function) {
 }
 
 void DwarfDecoder::read_parameters(const Entry& entry, bool with_names, Node& node) {
+  const std::size_t first = parts_.size();
+  bool is_annotated = false;
   for (dwarf::Walker walker(entry); walker.next();) {
     const Entry child = walker.entry();
     if (child.tag() == Tag::GNU_formal_parameter_pack) continue;  // its children are parameters
     if (child.tag() == Tag::unspecified_parameters) node.is_variadic = true;
     if (child.tag() == Tag::formal_parameter) {
-      const auto [name, type] = pick_parameter_(child);
+      const auto [name, type, chain] = pick_parameter_(child);
       const TypeId id = type ? refer(child.unit(), type, Use::mentions) : no_type;
       Member& parameter = parts_.emplace_back();
       parameter.type = id;
       parameter.role = Role::parameter;
       if (with_names) parameter.name = names_->of(child.unit(), name);
+      if (with_names && (chain || child.has_children())) [[unlikely]]
+        add_declaration_tags(child, chain, parts_.size() - first - node.annotation_count - 1, node);
     }
+    is_annotated |= child.tag() == Tag::LLVM_annotation;
     walker.skip_children();
   }
+  if (!with_names) return;
+  if (const Value chain = entry.value(At::GNU_annotation); chain || is_annotated)
+    add_declaration_tags(entry, chain, -1, node);
+  put_annotations_last(first, node);
 }
 
-void DwarfDecoder::read_members(const Entry& record, Node& node) {
+void DwarfDecoder::read_members(const Entry& record, const Value& chain, Node& node) {
   const std::size_t first = parts_.size();
   bool is_annotated = false;
   for (dwarf::Walker walker(record); walker.next(); walker.skip_children()) {
     const Tag tag = walker.abbreviation().tag;
     if (tag == Tag::member || tag == Tag::inheritance) {
-      if (!read_member(walker.entry(), tag == Tag::member ? Role::field : Role::base)) {
+      Value own_chain;
+      if (!read_member(walker.entry(), tag == Tag::member ? Role::field : Role::base, &own_chain)) {
         node.is_partial = true;
       }
-      if (walker.abbreviation().has_children) [[unlikely]] {
+      if (own_chain || walker.abbreviation().has_children) [[unlikely]] {
         const std::size_t index = parts_.size() - first - node.annotation_count - 1;
-        add_declaration_tags(walker.entry(), index, node);
+        add_declaration_tags(walker.entry(), own_chain, index, node);
       }
     } else if (tag == Tag::variant_part) {
       read_variants(walker.entry(), node);
     }
     is_annotated |= tag == Tag::LLVM_annotation;
   }
-  if (is_annotated) add_declaration_tags(record, -1, node);
-  if (node.annotation_count == 0) return;
-  std::ranges::stable_partition(std::span(parts_).subspan(first),
-                                [](const Member& part) { return part.role != Role::annotation; });
+  if (chain || is_annotated) add_declaration_tags(record, chain, -1, node);
+  put_annotations_last(first, node);
 }
 
 // False if the graph cannot hold it. Static members are passed over.
-inline bool DwarfDecoder::read_member(const Entry& entry, Role role) {
+inline bool DwarfDecoder::read_member(const Entry& entry, Role role, Value* chain) {
   if (entry.abbreviation().is_declaration) return true;
   const dwarf::Unit& unit = entry.unit();
-  const auto [name, type, location, bit_offset, from_top, bits, storage, alignment, virtuality] =
-      pick_member_(entry);
+  const auto [name, type, location, bit_offset, from_top, bits, storage, alignment, virtuality,
+              annotation] = pick_member_(entry);
   std::uint64_t offset = bit_offset.number;
   if (virtuality.number != 0) [[unlikely]] {
     role = Role::virtual_base;
@@ -295,6 +302,7 @@ inline bool DwarfDecoder::read_member(const Entry& entry, Role role) {
   member.role = role;
   member.alignment = StatedAlignment(alignment.number);
   member.name = names_->of(unit, name);
+  if (chain != nullptr) *chain = annotation;
   return true;
 }
 

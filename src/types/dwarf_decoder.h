@@ -49,22 +49,25 @@ class DwarfDecoder {
  private:
   Node read_type(const dwarf::Entry& entry);
   Node read_prototype(dwarf::Entry function);
-  void read_members(const dwarf::Entry& record, Node& node);
-  [[gnu::always_inline]] bool read_member(const dwarf::Entry& entry, Role role);
+  void read_members(const dwarf::Entry& record, const dwarf::Value& chain, Node& node);
+  [[gnu::always_inline]] bool read_member(const dwarf::Entry& entry, Role role,
+                                          dwarf::Value* chain = nullptr);
   void read_variants(const dwarf::Entry& part, Node& node);
   void read_enumerators(const dwarf::Entry& entry, const dwarf::Value& encoding, Node& node);
   void read_parameters(const dwarf::Entry& entry, bool with_names, Node& node);
   void read_dimensions(const dwarf::Entry& entry, Node& node);
-  void add_declaration_tags(const dwarf::Entry& entry, std::uint64_t component, Node& node);
-  template <typename Visit>
-  void for_each_annotation(const dwarf::Entry& entry, std::string_view kind, const Visit& visit);
+  // `chain` is the entry's DW_AT_GNU_annotation.
+  void add_declaration_tags(dwarf::Entry entry, dwarf::Value chain, std::uint64_t component,
+                            Node& node);
+  void put_annotations_last(std::size_t first, const Node& node);
 
   DwarfNames* names_;
-  dwarf::Picker<At::name, At::type, At::byte_size, At::encoding, At::alignment> pick_type_;
+  dwarf::Picker<At::name, At::type, At::byte_size, At::encoding, At::alignment, At::GNU_annotation>
+      pick_type_;
   dwarf::Picker<At::name, At::type, At::data_member_location, At::data_bit_offset, At::bit_offset,
-                At::bit_size, At::byte_size, At::alignment, At::virtuality>
+                At::bit_size, At::byte_size, At::alignment, At::virtuality, At::GNU_annotation>
       pick_member_;
-  dwarf::Picker<At::name, At::type> pick_parameter_;
+  dwarf::Picker<At::name, At::type, At::GNU_annotation> pick_parameter_;
   dwarf::Picker<At::name, At::const_value> pick_enumerator_;
   std::vector<Member> parts_;  // a stack, as reading one type may need another
 };

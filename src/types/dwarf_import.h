@@ -20,6 +20,9 @@ struct ImportOptions {
   // value. What they point to may stay a forward. It is called from any thread.
   std::function<bool(std::string_view name)> wanted{};
   std::vector<Language> excluded_languages{};
+  // If set, functions of such a name are symbols even where their entry has no code, as after the
+  // compiler has merged equal ones. They have no address. It is called from any thread.
+  std::function<bool(std::string_view name)> has_symbol{};
 };
 
 struct Imported {

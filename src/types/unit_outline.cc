@@ -47,7 +47,7 @@ Interest interest_in(Tag tag) {
 
 }  // namespace
 
-void UnitOutline::read(const dwarf::Unit& unit, bool with_symbols) {
+void UnitOutline::read(const dwarf::Unit& unit, Symbols symbols) {
   unit_ = &unit;
   own_count_ = 0;
   items_.assign(1, {unit.root(), top});
@@ -78,10 +78,11 @@ void UnitOutline::read(const dwarf::Unit& unit, bool with_symbols) {
       block.starts |= 1U << (offset % 32);
     } else if (interest == Interest::import) {
       imports_.push_back(offset);
-    } else if (with_symbols && (interest == Interest::variable
-                                    ? scope != in_function
-                                    : interest == Interest::function && abbreviation.has_code)) {
-      symbols_.push_back(offset);
+    } else if (interest == Interest::variable) {
+      if (symbols != Symbols::none && scope != in_function) symbols_.push_back(offset);
+    } else if (interest == Interest::function && !abbreviation.is_declaration) {
+      if (symbols >= (abbreviation.has_code ? Symbols::with_code : Symbols::all))
+        symbols_.push_back(offset);
     }
 
     if (!abbreviation.has_children) continue;

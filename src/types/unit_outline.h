@@ -29,7 +29,8 @@ class UnitOutline {
 
   explicit UnitOutline(DwarfNames& names) : names_(&names) {}
 
-  void read(const dwarf::Unit& unit, bool with_symbols);
+  enum class Symbols : std::uint8_t { none, with_code, all };
+  void read(const dwarf::Unit& unit, Symbols symbols);
 
   // Those of the unit itself are 1 to `own_count()`, in its order.
   std::uint32_t own_count() const { return own_count_; }
@@ -50,7 +51,7 @@ class UnitOutline {
     return find_slowly(unit, reference);
   }
 
-  // Offsets in the unit: of functions with code, and of variables outside functions.
+  // Offsets in the unit: of defined functions, and of variables outside functions.
   std::span<const std::uint32_t> symbols() const { return symbols_; }
   // Offsets in the unit of its DW_TAG_imported_unit entries.
   std::span<const std::uint32_t> imports() const { return imports_; }

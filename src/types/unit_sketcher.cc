@@ -18,6 +18,14 @@ bool has_variable_size(const dwarf::Entry& entry) {
   return form == dwarf::ValueClass::block || form == dwarf::ValueClass::reference;
 }
 
+bool ask_once(const std::function<bool(std::string_view)>& question, Name name,
+              std::vector<std::int8_t>& answers) {
+  if (name.id() >= answers.size()) answers.resize(2 * (name.id() + 1));
+  std::int8_t& known = answers[name.id()];
+  if (known == 0) known = !name.empty() && question(name.view()) ? 1 : -1;
+  return known > 0;
+}
+
 }  // namespace
 
 template <typename Work>
@@ -39,7 +47,10 @@ UnitYield UnitSketcher::read(const dwarf::Unit& unit, UnitNumber number) {
   unit_ = &unit;
   number_ = number;
   sightings_->begin_unit(number);
-  guard([&] { outline_.read(unit, options_->symbols); });
+  using enum UnitOutline::Symbols;
+  guard([&] {
+    outline_.read(unit, !options_->symbols ? none : options_->has_symbol ? all : with_code);
+  });
   states_.assign(outline_.size(), {});
   void_ = 0;
 
@@ -77,11 +88,12 @@ void UnitSketcher::take_root(Place place) {
 }
 
 bool UnitSketcher::is_wanted(Place place) {
-  const Name name = identify(place).name;
-  if (name.id() >= wanted_names_.size()) wanted_names_.resize(2 * (name.id() + 1));
-  std::int8_t& known = wanted_names_[name.id()];
-  if (known == 0) known = !name.empty() && options_->wanted(name.view()) ? 1 : -1;
-  return known > 0;
+  return ask_once(options_->wanted, identify(place).name, wanted_names_);
+}
+
+bool UnitSketcher::has_symbol(const dwarf::Entry& function) {
+  const Name name = names().of(function.unit(), pick_name_(function)[0]);
+  return ask_once(options_->has_symbol, name, symbol_names_);
 }
 
 void UnitSketcher::want_definition(Place place) {
@@ -197,10 +209,12 @@ SketchId UnitSketcher::sketch_untagged(Place place, const dwarf::Entry& entry) {
 void UnitSketcher::take_symbol(const dwarf::Entry& entry) {
   Symbol symbol;
   if (entry.tag() == Tag::subprogram) {
-    const std::vector<dwarf::Range> ranges = dwarf::code_ranges(entry);
-    if (ranges.empty()) return;
+    if (entry.abbreviation().has_code) {
+      const std::vector<dwarf::Range> ranges = dwarf::code_ranges(entry);
+      if (!ranges.empty()) symbol.address = ranges.front().begin;
+    }
+    if (!symbol.address && !(options_->has_symbol && has_symbol(entry))) return;
     symbol.kind = Symbol::Kind::function;
-    symbol.address = ranges.front().begin;
     symbol.type = decode(entry, [&](const Node& node, std::span<const Member> parts) {
       // With -g1 every function looks like `void f()`.
       const bool is_bare = node.target == void_ && parts.empty() && outline_.own_count() == 0 &&

@@ -75,6 +75,7 @@ class UnitSketcher final : DwarfDecoder {
   bool is_wanted(Place place);
   void want_definition(Place place);
   void define_wanted();
+  bool has_symbol(const dwarf::Entry& function);
   void take_symbol(const dwarf::Entry& entry);
   template <typename Work>
   void guard(const Work& work);
@@ -92,6 +93,7 @@ class UnitSketcher final : DwarfDecoder {
   SketchId void_ = 0;
   std::vector<TagCount> tag_counts_;       // by sketch
   std::vector<std::int8_t> wanted_names_;  // by name: 1, -1, or 0 if not yet asked
+  std::vector<std::int8_t> symbol_names_;  // the same
 };
 
 }  // namespace dverg::types
