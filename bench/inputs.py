@@ -41,6 +41,12 @@ def addresses(name: str) -> Path:
     return path
 
 
+def modules() -> list[Path]:
+    """Returns the modules of vmlinux, in a fixed order."""
+    binary("vmlinux")
+    return sorted((CACHE / "modules").rglob("*.ko"))
+
+
 def kernel_package() -> Path:
     """Returns the unpacked package of Debian's cloud kernel, which the tests boot in QEMU."""
     link = CACHE / "kernel-package"

@@ -54,6 +54,40 @@ TEST(DwarfImport, TellsApartStructsOfOneNameInOneUnit) {
   EXPECT_EQ(size_behind(graph, "h_holder"), 4U);
 }
 
+// No compiler of Debian 12 writes these.
+TEST(DwarfImport, FollowsChainsOfGnuAnnotations) {
+  const auto annotation = [](const std::string& kind, const std::string& text) {
+    return entry(Tag::GNU_annotation).name(kind).text(At::const_value, text).label(text);
+  };
+  const Module module = module_of(unit_of({
+      annotation("btf_type_tag", "user"),
+      annotation("btf_decl_tag", "a").refer(At::GNU_annotation, "b"),
+      annotation("btf_decl_tag", "b"),
+      pointer("r", "p").refer(At::GNU_annotation, "user"),
+      record("holder", 8, "r")
+          .refer(At::GNU_annotation, "b")
+          .children({member("to", "p").refer(At::GNU_annotation, "a")}),
+      subprogram("merged")
+          .refer(At::GNU_annotation, "b")
+          .children(
+              {entry(Tag::formal_parameter).refer(At::type, "p").refer(At::GNU_annotation, "a")}),
+      subprogram("only_inlined"),
+  }));
+  const auto has_symbol = [](std::string_view name) { return name == "merged"; };
+  const Graph graph = types::import_dwarf(*module.state(), {.has_symbol = has_symbol}).graph;
+  const auto tags_of = [&](TypeId id) {
+    std::string text;
+    for (const types::Member& tag : graph.annotations_of(id))
+      text += std::string(tag.name.view()) + std::to_string(static_cast<int>(tag.value)) + ' ';
+    return text;
+  };
+  const TypeId holder = types_named(graph, "holder").at(0);
+  EXPECT_EQ(tags_of(holder), "a0 b0 b-1 ");
+  EXPECT_EQ(graph[graph[graph.members_of(holder).front().type].target].name.view(), "user");
+  ASSERT_THAT(graph.symbols, SizeIs(1));
+  EXPECT_EQ(tags_of(graph.symbols.front().type), "a0 b0 b-1 ");
+}
+
 TEST(DwarfImport, FollowsReferencesIntoOtherUnits) {
   const Module module = module_of(assemble({
       unit_of({pointer("big", "p", Form::ref_addr), pointer("small", "q", Form::ref_addr),
