@@ -16,15 +16,15 @@ class Btf:
 
     def __init__(self, path: Path, base: "Btf | None" = None) -> None:
         self.path = path
-        command: list[str | Path] = ["/usr/sbin/bpftool", "-j", *(["-B", base.path] if base else []),
-                                     "btf", "dump", "file", path]
+        flags = ["-j", f"--base-btf={base.path}"] if base else ["-j"]
+        command = ["/usr/sbin/bpftool", *flags, "btf", "dump", "file", str(path)]
         output = subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout
         self.own: list[Record] = json.loads(output)["types"]
         self.records: dict[int, Record] = {**(base.records if base else {}),
                                            **{record["id"]: record for record in self.own}}
 
     def spell(self, type_id: int) -> str:
-        """Stops at names. An array of arrays is spelled as one array, which is how pahole has it."""
+        """Stops at names. An array of arrays is spelled as one array, as pahole has it."""
         if type_id == 0:
             return "void"
         record = self.records[type_id]

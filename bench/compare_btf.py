@@ -50,6 +50,14 @@ def _compare_group(title: str, theirs: dict[str, list[str]], ours: dict[str, lis
     return met
 
 
+def _keep_one_of_each_name(theirs: dict[str, list[str]], ours: dict[str, list[str]]) -> int:
+    """Each thread of pahole 1.24 writes a function of a name, but the kernel finds only one."""
+    surplus = sum(map(len, theirs.values())) - len(theirs)
+    for name, definitions in theirs.items():
+        theirs[name] = [max(definitions, key=lambda each: each in ours.get(name, ()))]
+    return surplus
+
+
 def _compare(shipped: Btf, base: Btf | None, folder: Path, example_count: int) -> bool:
     binary, output = shipped.path, folder / "dverg.btf"
     subprocess.run([DVERG, "pahole", *FLAGS, f"--btf_encode_detached={output}",
@@ -60,9 +68,11 @@ def _compare(shipped: Btf, base: Btf | None, folder: Path, example_count: int) -
     for group, kinds, required in GROUPS:
         # pahole repeats some of the kernel's types in a module.
         theirs = shipped.definitions(*kinds)
-        met &= _compare_group(f"{title}, {group}", theirs,
-                              ours.definitions(*kinds, with_base=group == "types"), required,
-                              example_count)
+        own = ours.definitions(*kinds, with_base=group == "types")
+        surplus = _keep_one_of_each_name(theirs, own) if group == "functions" else 0
+        met &= _compare_group(f"{title}, {group}", theirs, own, required, example_count)
+        if surplus:
+            print(f"  {surplus} more of pahole's repeat a name, and are not counted")
         if extra := sorted(ours.definitions(*kinds).keys() - theirs.keys()):
             print(f"  {len(extra)} only in dverg's: {', '.join(extra[:example_count])}")
     copies = len(ours.definitions("STRUCT", with_base=True)["task_struct"])

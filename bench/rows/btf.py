@@ -1,4 +1,4 @@
-"""The last step of a kernel's build: BTF for the kernel, then for each module in its own process."""
+"""The last step of a kernel's build: BTF for the kernel, then a process for each module."""
 
 import random
 from pathlib import Path
