@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <set>
 
 #include "base/output_file.h"
 #include "btf/btf.h"
@@ -49,6 +50,20 @@ std::vector<btf::Declaration> declarations_of(const types::Graph& graph) {
   return all;
 }
 
+// The linker gives the address 0 to what it discarded, and a kernel has real variables there.
+std::set<std::string_view> names_at_zero(const module::Module& module) {
+  std::set<std::string_view> names;
+  const elf::File* file = module.symbols_file();
+  if (const elf::Section* section = file != nullptr ? file->find_section(SHT_SYMTAB) : nullptr) {
+    const elf::SymbolTable table(*file, *section);
+    for (std::size_t index = 0; index < table.size(); ++index) {
+      const elf::Symbol symbol = table[index];
+      if (symbol.value == 0 && symbol.section != nullptr) names.insert(symbol.name);
+    }
+  }
+  return names;
+}
+
 void place_variables(const engine::TypeSource& source, std::span<btf::Declaration> declarations) {
   if (source.format != TypeFormat::dwarf || !source.module) return;
   std::vector<const elf::Section*> loaded;
@@ -57,9 +72,13 @@ void place_variables(const engine::TypeSource& source, std::span<btf::Declaratio
       loaded.push_back(&section);
   }
   std::ranges::stable_sort(loaded, {}, &elf::Section::address);
+  const std::set at_zero = names_at_zero(*source.module->state());
   for (auto next = declarations.begin(); const types::Symbol& symbol : source.graph.symbols) {
     btf::Declaration& variable = *next++;
     if (symbol.kind == types::Symbol::Kind::function || !symbol.address) continue;
+    if (symbol.address == 0 && !source.module->state()->binary().is_relocatable() &&
+        !at_zero.contains(variable.name))
+      continue;
     const auto after =
         std::ranges::upper_bound(loaded, *symbol.address, {}, &elf::Section::address);
     if (after == loaded.begin() || !after[-1]->holds(*symbol.address)) continue;
