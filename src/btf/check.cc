@@ -93,18 +93,23 @@ class Checker {
       case Code::int_: {
         const Word bits = record.int_offset() + record.int_bits();
         require(bits <= 128 && (bits + 7) / 8 <= size, "its bits do not fit");
-        return require(std::popcount(record.int_encoding()) <= 1, "it has several encodings");
+        require(std::popcount(record.int_encoding()) <= 1, "it has several encodings");
+        return;
       }
       case Code::float_:
-        return require(size == 12 || (std::has_single_bit(size) && size >= 2 && size <= 16),
-                       "no float has its size");
+        require(size == 12 || (std::has_single_bit(size) && size >= 2 && size <= 16),
+                "no float has its size");
+        return;
       case Code::enum_:
       case Code::enum64:
-        return require(std::has_single_bit(size) && size <= 8, "no enum has its size");
+        require(std::has_single_bit(size) && size <= 8, "no enum has its size");
+        return;
       case Code::func:
-        return require(record.count() <= 1, "it is external");
+        require(record.count() <= 1, "it is external");
+        return;
       case Code::var:
-        return require(record.extra() <= 1, "it is external");
+        require(record.extra() <= 1, "it is external");
+        return;
       default:
         return;
     }
@@ -175,6 +180,8 @@ class Checker {
       require(!is_declaration(target), "it refers to something that is not a type");
       require(target != Code::type_tag || code == Code::ptr || code == Code::type_tag,
               "a type tag comes after a typedef or qualifier");
+    } else if (code == Code::datasec) {
+      check_section(record);
     } else if (is_declaration(code)) {
       check_declaration(record);
     }
@@ -216,7 +223,6 @@ class Checker {
   }
 
   void check_declaration(Record record) const {
-    if (record.code() == Code::datasec) return check_section(record);
     Record target = at(record.target());
     if (record.code() == Code::var) {
       size_of(record.target());

@@ -4,7 +4,6 @@
 #include <absl/container/flat_hash_map.h>
 
 #include <algorithm>
-#include <numeric>
 
 #include "base/limits.h"
 #include "btf/table.h"

@@ -1,5 +1,4 @@
 #include <absl/container/flat_hash_map.h>
-#include <absl/container/flat_hash_set.h>
 
 #include <algorithm>
 #include <map>
@@ -102,23 +101,32 @@ class Encoder {
         return;
       case Kind::struct_:
       case Kind::union_:
-        return add_record(id);
+        add_record(id);
+        return;
       case Kind::enum_:
-        return add_enum(id);
+        add_enum(id);
+        return;
       case Kind::function:
-        return add_prototype(id, false);
+        add_prototype(id, false);
+        return;
       case Kind::pointer:
-        return add_reference(0, Code::ptr);
+        add_reference(0, Code::ptr);
+        return;
       case Kind::const_:
-        return add_reference(0, Code::const_);
+        add_reference(0, Code::const_);
+        return;
       case Kind::volatile_:
-        return add_reference(0, Code::volatile_);
+        add_reference(0, Code::volatile_);
+        return;
       case Kind::restrict_:
-        return add_reference(0, Code::restrict_);
+        add_reference(0, Code::restrict_);
+        return;
       case Kind::typedef_:
-        return add_reference(names_.required(node.name), Code::typedef_);
+        add_reference(names_.required(node.name), Code::typedef_);
+        return;
       case Kind::type_tag:
-        return add_reference(table_.use(node.name), Code::type_tag);
+        add_reference(table_.use(node.name), Code::type_tag);
+        return;
       default:
         throw Error(ErrorCode::invalid_argument,
                     format("BTF has no type of the kind {}", name(node.kind)));

@@ -159,7 +159,10 @@ void File::verify_base() const {
 }
 
 void File::verify(Id id) const {
-  if (id != 0 && id < first_id_) return base_->verify(id);
+  if (id != 0 && id < first_id_) {
+    base_->verify(id);
+    return;
+  }
   const Record record = (*this)[id];
   record.for_each_name([&](Word offset) {
     if (offset >= end_of_strings()) fail(id, "has a name past the end of the strings");

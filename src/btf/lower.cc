@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "base/format.h"
 #include "base/limits.h"
 #include "btf/format.h"
 #include "types/measure.h"
@@ -186,7 +185,7 @@ class Uses {
     }
     if (type.kind == Kind::enum_ && member.bit_size > 32) {
       count("enum bit-fields of over 32 bits became integers");
-      const auto name = type.is_signed ? "long long int" : "long long unsigned int";
+      const std::string_view name = type.is_signed ? "long long int" : "long long unsigned int";
       member.type = integer(graph_->names->intern(name), 8, 64, type.is_signed);
     } else if (type.kind == Kind::floating &&
                member.value / 8 % std::min<std::uint64_t>(*size, graph_->model.pointer_size) != 0) {

@@ -60,6 +60,7 @@ Types as_from_btf(const engine::TypeSource& source) {
                         source.type_origins[id]);
   }
   std::vector<types::Origin> origins;
+  origins.reserve(graph.nodes.size());
   for (const types::Node& node : graph.nodes)
     origins.push_back(known[{node.kind, std::string(node.name.view())}]);
   return Types(std::make_shared<const engine::TypeSource>(engine::TypeSource{

@@ -94,7 +94,7 @@ TEST(Btf, ADistilledBaseHasOnlyNamesAndSizes) {
 TEST(Btf, DamageIsAnErrorOrAGraphThatCanBeWritten) {
   const Program program;
   const std::string whole = write(program.graph, program.variable()).bytes;
-  std::mt19937 random(1);  // NOLINT(cert-msc*): the same cases in every run
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): the same cases in every run
   unsigned errors = 0;
   constexpr unsigned rounds = 3000;
   for (unsigned round = 0; round < rounds; ++round) {
