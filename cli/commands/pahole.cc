@@ -137,6 +137,11 @@ Options options_for(Invocation& invocation, Request& request) {
       {"skip_encoding_btf_enum64", 0, "", "remove enum64", set(btf.enum64, false)},
       {"skip_encoding_btf_decl_tag", 0, "", "remove decl_tag", set(btf.declaration_tags, false)},
       {"skip_encoding_btf_type_tag", 0, "", "remove type_tag", set(btf.type_tags, false)},
+      // It means the opposite of --lang_exclude, for which it would pass as an abbreviation.
+      {"lang", 0, "LIST", "",
+       [&](std::string_view) {
+         invocation.reject(format("unsupported option '--lang'; {}", pahole_command.refusal));
+       }},
       {"btf_encode_force"},
       {"reproducible_build"},
       {"version", 0, "", "print the version of pahole that this stands in for",

@@ -85,6 +85,7 @@ def test_version_is_one_that_the_kernel_can_parse():
 @pytest.mark.parametrize("arguments, message", [
     ("-C task vmlinux", "unsupported option '-C'; this pahole only writes BTF, and 'dverg layout'"),
     ("-J --sizes vmlinux", "unsupported option '--sizes'; this pahole only writes BTF"),
+    ("-J --lang=c11 vmlinux", "unsupported option '--lang'"),
     ("vmlinux", "'dverg layout'"),
     ("-J", "needs one FILE"),
     ("-J -jmany vmlinux", "-j needs a number"),
@@ -101,6 +102,13 @@ def test_refusals_change_nothing(workshop, arguments, message):
     assert kernel.read_bytes() == before
 
 
+def test_detached_output_leaves_the_input(workshop):
+    kernel = link(workshop)
+    before = kernel.read_bytes()
+    assert "start" in encode(kernel, "-J").definitions("FUNC")
+    assert kernel.read_bytes() == before
+
+
 def test_agrees_with_pahole(workshop):
     kernel = link(workshop)
     workshop.run("pahole --btf_gen_floats --btf_encode_detached=peer.btf vmlinux")
@@ -113,7 +121,7 @@ def test_agrees_with_pahole(workshop):
 
 
 @pytest.mark.parametrize("compiler", ["gcc -O2", "gcc -O2 -gdwarf-4", "clang-22 -O2",
-                                      "aarch64-linux-gnu-gcc -O2"])
+                                      "aarch64-linux-gnu-gcc -O2", "gcc -O2 -gsplit-dwarf"])
 def test_functions_are_those_at_the_symbols(workshop, compiler):
     assert encode(link(workshop, compiler=compiler), DEFAULT).definitions("FUNC") == {
         "start": [f"static {long(compiler)}(struct task * task, void)"],
@@ -157,6 +165,14 @@ def test_functions_that_a_tracer_would_misread(workshop, compiler):
     also = {"lost_last"} if "clang" in compiler else set()
     assert everything - encode(kernel, DEFAULT).definitions("FUNC").keys() == {
         "lost_first", "shifted", "packed_on_stack", *also}
+
+
+@pytest.mark.parametrize("compiler", ["gcc -O2 -flto", "clang-22 -O2 -flto -fuse-ld=lld-22"])
+def test_link_time_optimization(workshop, compiler):
+    btf = encode(link(workshop, compiler=f"{compiler} -Wl,-e,start,-u,hook"), DEFAULT)
+    assert btf.definitions("FUNC")["hook"] == ["static int(int strong_name)"]
+    assert len(btf.definitions("STRUCT")["task"]) == 1
+    assert {"idle", "ticks"} <= btf.definitions("VAR").keys()
 
 
 def test_variables(workshop):
