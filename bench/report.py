@@ -16,7 +16,7 @@ def row(result: Result) -> str:
         peer = result.quickest_peer
         decimals = 1 if result.speedup >= 1 else 2
         comparison = [f"{peer} {_cost(result.peers[peer])}", f"{result.speedup:.{decimals}f}x",
-                      f"{result.memory_share:.0%}"]
+                      f"{result.memory_share:.0%}" if result.dverg.peak_bytes else ""]
     target = _target(result.row.target)
     verdict = "met" if result.met else "MISSED"
     return _line(result.row.name, _cost(result.dverg), *comparison, target,
