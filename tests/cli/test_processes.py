@@ -148,8 +148,8 @@ unshare -m sh -c 'mount -t tmpfs tmpfs /tmp; cp program /tmp; exec /tmp/program 
 read line <ready
 ./dverg stacks --json -p $! >/out/container
 
-libc=$(find /lib -name libc.so.6); cp $libc libc; cp dverg upgrade; mv upgrade $libc; rm program
-su user -c "LD_PRELOAD=./libc ./dverg stacks --json -p $pid" >/out/upgraded 2>/out/upgraded.log
+libc=$(find /lib -name libc.so.6); cp $libc .; cp dverg upgrade; mv upgrade $libc; rm program
+su user -c "LD_LIBRARY_PATH=. ./dverg stacks --json -p $pid" >/out/upgraded 2>/out/upgraded.log
 """
 
 
