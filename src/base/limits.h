@@ -23,6 +23,8 @@ inline constexpr std::size_t demangled_name = std::size_t{256} << 10;
 
 inline constexpr std::size_t expression_steps = 10'000;
 inline constexpr std::size_t expression_stack = 64;
+inline constexpr std::size_t location_branches = 6;
+inline constexpr std::size_t term_size = 2000;
 inline constexpr std::size_t rules_per_frame = 96;
 inline constexpr std::size_t remembered_frame_states = 16;
 // A stack of 8 MB that has overflowed holds half as many.

@@ -51,7 +51,8 @@ LineIndex::LineIndex(const LineProgram* program, const Context& context) : progr
     if (until_checkpoint-- == 0) {
       until_checkpoint = rows_per_checkpoint - 1;
       checkpoints.push_back({row.address, static_cast<std::uint32_t>(program->offset_of(rest)),
-                             row.file, row.line, row.column, row.discriminator});
+                             row.file, row.line, row.column, row.discriminator, row.is_statement,
+                             row.prologue_end, row.epilogue_begin});
     }
     return true;
   });
@@ -71,6 +72,26 @@ LineRow LineIndex::row_at(Sequence sequence, std::uint64_t address) const {
     return true;
   });
   return found;
+}
+
+void LineIndex::run_from(Sequence sequence, std::uint64_t address,
+                         const std::function<bool(const LineRow&, std::uint32_t)>& visit) const {
+  const std::size_t before =
+      address == 0
+          ? 0
+          : count_at_most(sequence, address - 1, [](const Checkpoint& c) { return c.address; });
+  const Checkpoint& from = sequence[before == 0 ? 0 : before - 1];
+  const LineRow first{from.address,      from.file,          from.line,
+                      from.column,       from.discriminator, from.is_statement,
+                      from.prologue_end, from.epilogue_begin};
+  if (first.address >= address && !visit(first, 0)) return;
+  std::uint64_t last_address = first.address;
+  std::uint32_t view = 0;
+  program_->run(program_->resume(first, from.program_offset), [&](const LineRow& row, auto&) {
+    if (row.address < last_address) return false;
+    view = std::exchange(last_address, row.address) == row.address ? view + 1 : 0;
+    return (row.address < address || visit(row, view)) && !row.end_sequence;
+  });
 }
 
 }  // namespace dverg::dwarf

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <span>
 
 #include "base/range_index.h"
@@ -21,6 +22,9 @@ class LineIndex {
     std::uint32_t line;
     std::uint32_t column;
     std::uint32_t discriminator;
+    bool is_statement;
+    bool prologue_end;
+    bool epilogue_begin;
   };
   // The checkpoints of one run of rising addresses. The first is its first row.
   using Sequence = std::span<const Checkpoint>;
@@ -38,6 +42,10 @@ class LineIndex {
   }
   // The last row at or before the address. Its flags are not set.
   LineRow row_at(Sequence sequence, std::uint64_t address) const;
+  // Calls `visit(row, view)` for the sequence's rows from the first at or after the address, while
+  // it returns true. A row's view counts the rows before it at its address.
+  void run_from(Sequence sequence, std::uint64_t address,
+                const std::function<bool(const LineRow& row, std::uint32_t view)>& visit) const;
 
   const RangeIndex& ranges() const { return ranges_; }
 

@@ -105,6 +105,7 @@ UnitOutline::Place UnitOutline::find_slowly(const dwarf::Unit& unit,
 }
 
 UnitOutline::Place UnitOutline::place_of(const dwarf::Entry& entry) {
+  if (items_.empty()) items_.emplace_back(entry.unit().root(), top);
   const std::uint32_t offset = entry.offset_in_unit();
   if (&entry.unit() == unit_ && (blocks_[offset / 32].starts >> (offset % 32) & 1) != 0) {
     return find(*unit_, {Form::ref4, offset});
@@ -131,6 +132,16 @@ UnitOutline::Place UnitOutline::scope_of(Place place) {
 bool UnitOutline::is_class_member(Place place) const {
   const Place scope = items_[place].scope;
   return scope != top && scope < unknown_scope && interest_in(tag(scope)) == Interest::record;
+}
+
+// A class that is defined outside its scope names its declaration, which lies inside.
+UnitOutline::Identity UnitOutline::identify(Place place) {
+  const dwarf::Entry own = entry(place);
+  const auto [name, specification] = pick_name_(own);
+  const Place declared = specification ? find(own.unit(), specification) : top;
+  if (declared == top) return identify(place, names_->of(own.unit(), name));
+  const dwarf::Entry declaration = entry(declared);
+  return identify(declared, names_->of(declaration.unit(), declaration.value(At::name)));
 }
 
 UnitOutline::Identity UnitOutline::identify(Place place, Name bare) {

@@ -9,7 +9,7 @@
 #include <span>
 #include <vector>
 
-#include "dwarf/entry.h"
+#include "dwarf/picker.h"
 #include "types/dwarf_names.h"
 
 namespace dverg::types {
@@ -30,6 +30,7 @@ class UnitOutline {
   explicit UnitOutline(DwarfNames& names) : names_(&names) {}
 
   enum class Symbols : std::uint8_t { none, with_code, all };
+  // Without it, every entry counts as one of another unit.
   void read(const dwarf::Unit& unit, Symbols symbols);
 
   // Those of the unit itself are 1 to `own_count()`, in its order.
@@ -38,7 +39,8 @@ class UnitOutline {
   Tag tag(Place place) const { return items_[place].entry.tag(); }
   dwarf::Entry entry(Place place) const { return items_[place].entry; }
   bool is_class_member(Place place) const;
-  // The bare name is given, as the caller has mostly read it.
+  Identity identify(Place place);
+  // For a caller that has read the bare name.
   Identity identify(Place place, Name bare);
 
   // `top` for a reference into a missing file.
@@ -85,6 +87,7 @@ class UnitOutline {
   Identity as_scope(Place place, unsigned depth);
 
   DwarfNames* names_;
+  dwarf::Picker<At::name, At::specification> pick_name_;
   const dwarf::Unit* unit_ = nullptr;
   std::vector<Item> items_;
   std::vector<Identity> scopes_;

@@ -88,11 +88,11 @@ void UnitSketcher::take_root(Place place) {
 }
 
 bool UnitSketcher::is_wanted(Place place) {
-  return ask_once(options_->wanted, identify(place).name, wanted_names_);
+  return ask_once(options_->wanted, outline_.identify(place).name, wanted_names_);
 }
 
 bool UnitSketcher::has_symbol(const dwarf::Entry& function) {
-  const Name name = names().of(function.unit(), pick_name_(function)[0]);
+  const Name name = names().of(function.unit(), function.value(At::name));
   return ask_once(options_->has_symbol, name, symbol_names_);
 }
 
@@ -144,17 +144,6 @@ SketchId UnitSketcher::sketch(Place place) {
   return states_[place].sketch = result;
 }
 
-// A class that is defined outside its scope names its declaration, which lies inside.
-UnitOutline::Identity UnitSketcher::identify(Place place) {
-  const dwarf::Entry entry = outline_.entry(place);
-  const auto [name, specification] = pick_name_(entry);
-  const Place declared =
-      specification ? outline_.find(entry.unit(), specification) : UnitOutline::top;
-  if (declared == UnitOutline::top) return outline_.identify(place, names().of(entry.unit(), name));
-  const dwarf::Entry declaration = outline_.entry(declared);
-  return outline_.identify(declared, names().of(declaration.unit(), declaration.value(At::name)));
-}
-
 SketchId UnitSketcher::sketch_tagged(Place place, const dwarf::Entry& entry, Kind kind) {
   const dwarf::Abbreviation& abbreviation = entry.abbreviation();
   if (abbreviation.has_signature) {
@@ -168,7 +157,7 @@ SketchId UnitSketcher::sketch_tagged(Place place, const dwarf::Entry& entry, Kin
   }
   const bool is_declared =
       abbreviation.is_declaration || abbreviation.has_signature || has_variable_size(entry);
-  const UnitOutline::Identity identity = identify(place);
+  const UnitOutline::Identity identity = outline_.identify(place);
   if (identity.name.empty() && !is_declared) return sketch_untagged(place, entry);
 
   const Node tag{.name = identity.name,

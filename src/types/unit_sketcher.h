@@ -70,7 +70,6 @@ class UnitSketcher final : DwarfDecoder {
   SketchId sketch(Place place);
   SketchId sketch_tagged(Place place, const dwarf::Entry& entry, Kind kind);
   SketchId sketch_untagged(Place place, const dwarf::Entry& entry);
-  UnitOutline::Identity identify(Place place);
   void take_root(Place place);
   bool is_wanted(Place place);
   void want_definition(Place place);
@@ -83,7 +82,6 @@ class UnitSketcher final : DwarfDecoder {
   const ImportOptions* options_;
   Sightings* sightings_;
   UnitOutline outline_;
-  dwarf::Picker<At::name, At::specification> pick_name_;
   const dwarf::Unit* unit_ = nullptr;
   UnitNumber number_ = 0;
   UnitYield yield_;

@@ -1,0 +1,56 @@
+// Reads single types from DWARF, as questions need them. A pointer does not pull in what it points
+// to: that stays a forward until it is asked for.
+#pragma once
+
+#include <absl/container/flat_hash_map.h>
+
+#include <string>
+
+#include "module/module.h"
+#include "types/dwarf_decoder.h"
+#include "types/unit_outline.h"
+
+namespace dverg::types {
+
+// For one thread. It borrows the module. Ids stay valid, but references into the graph do not
+// outlive the next call. Equal types of different units get different ids. Damage is a warning, and
+// gives `no_type`.
+class TypeImporter final : DwarfDecoder {
+ public:
+  explicit TypeImporter(const module::Module& module);
+
+  const Graph& graph() const { return graph_; }
+
+  // What a variable, parameter or member is, or a function returns. It is complete, if it can be.
+  TypeId type_of(const dwarf::Entry& entry);
+  // Of a function, with its parameters' names.
+  TypeId prototype_of(const dwarf::Entry& function);
+
+  // Defines the struct, union or enum that the type is or is an array of, in place, with all that
+  // this holds by value. One that its unit only declares is taken from the others if they agree on
+  // it. Returns the id past typedefs and qualifiers, which is still a forward if that fails.
+  TypeId complete(TypeId id);
+  // Where to find what the graph leaves out: static members, the offsets of virtual bases.
+  std::optional<dwarf::Entry> entry_of(TypeId id) const;
+
+ private:
+  TypeId refer(const dwarf::Unit& unit, const dwarf::Value& type, Use use) override;
+  TypeId add(const Node& node) override { return graph_.add(node); }
+  TypeId import(UnitOutline::Place place);
+  void define(TypeId id);
+  std::optional<dwarf::Entry> find_definition(const Node& forward);
+  template <typename Work>
+  TypeId guard(const Work& work);
+
+  const module::Module* module_;
+  Graph graph_;
+  DwarfNames own_names_;
+  UnitOutline outline_;
+  unsigned depth_ = 0;
+  TypeId void_ = no_type;
+  absl::flat_hash_map<UnitOutline::Place, TypeId> ids_;
+  absl::flat_hash_map<TypeId, dwarf::Entry> entries_;
+  absl::flat_hash_map<std::uint32_t, std::optional<dwarf::Entry>> definitions_;  // by name
+};
+
+}  // namespace dverg::types
