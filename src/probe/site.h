@@ -1,0 +1,51 @@
+// From a spec's point to the instructions that stand for it.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "dverg/location.h"
+#include "module/module.h"
+#include "probe/spec.h"
+#include "variables/scopes.h"
+
+namespace dverg::probe {
+
+// An SDT marker. Its addresses are corrected for prelinking.
+struct Marker {
+  std::string_view provider{};
+  std::string_view name{};
+  std::string_view arguments{};  // in the assembler's syntax: "-4@%edi 8@-16(%rbp)"
+  std::uint64_t address = 0;
+  std::uint64_t semaphore = 0;  // its address; 0 if there is none
+};
+
+// Its views are borrowed from the module.
+struct Site {
+  std::uint64_t address = 0;
+  // Empty where no debug info covers the code.
+  std::optional<variables::CodePoint> point{};
+  std::string_view function{};  // qualified; the inlined one, if the site lies in an inlined call
+  SourceLine source{};          // empty if it is not known
+  // The first instruction of a function that is not inlined: the calling convention holds there.
+  bool is_function_entry = false;
+  // To be probed when the function returns. The address is its entry.
+  bool is_return = false;
+  std::optional<Marker> marker{};
+};
+
+struct SiteOptions {
+  // Then a function's site moves past its prologue, if a parameter can be read only there.
+  bool reads_variables = false;
+};
+
+// By rising address, and never empty. Two sites share an address only if they lie in different
+// inlined calls or at different lines. Copies that had to be left out leave a warning in the module.
+// Throws `Error`: `not_found`, with near names, if there is no such function, file, line or marker.
+std::vector<Site> find_sites(const module::Module& module, const Spec& spec,
+                             SiteOptions options = {});
+
+}  // namespace dverg::probe
