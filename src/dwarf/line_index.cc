@@ -7,6 +7,17 @@ namespace {
 
 constexpr unsigned rows_per_checkpoint = 16;
 
+// Of the next row, which stands at the same address: it does so from any start.
+bool states_address(const LineProgram& program, LineProgram::State state) {
+  const std::uint64_t address = state.row.address++;
+  bool is_stated = false;
+  program.run(state, [&](const LineRow& row, const Cursor&) {
+    is_stated = row.address == address;
+    return false;
+  });
+  return is_stated;
+}
+
 }  // namespace
 
 LineIndex::LineIndex(const LineProgram* program, const Context& context) : program_(program) {
@@ -85,11 +96,16 @@ void LineIndex::run_from(Sequence sequence, std::uint64_t address,
                       from.column,       from.discriminator, from.is_statement,
                       from.prologue_end, from.epilogue_begin};
   if (first.address >= address && !visit(first, 0)) return;
-  std::uint64_t last_address = first.address;
+  LineProgram::State last = program_->resume(first, from.program_offset);
   std::uint32_t view = 0;
-  program_->run(program_->resume(first, from.program_offset), [&](const LineRow& row, auto&) {
-    if (row.address < last_address) return false;
-    view = std::exchange(last_address, row.address) == row.address ? view + 1 : 0;
+  program_->run(last, [&](const LineRow& row, const Cursor& rest) {
+    if (row.address < last.row.address) return false;
+    // Stating the address starts the count again, as where a function begins right after a row of
+    // the one before.
+    const bool counts = row.address >= address && row.address == last.row.address &&
+                        !states_address(*program_, last);
+    view = counts ? view + 1 : 0;
+    last = {row, rest};
     return (row.address < address || visit(row, view)) && !row.end_sequence;
   });
 }

@@ -8,6 +8,8 @@ namespace {
 
 using dwarf::Op;
 
+Term content_of(std::uint64_t number) { return Term::leaf(Term::Kind::register_, number); }
+
 // The domain of one run. A branch on a register goes as `decisions` say, and a run that needs one
 // more decision stops and tells its condition.
 class Run {
@@ -36,16 +38,17 @@ class Run {
   Value constant(std::uint64_t number) const {
     return {Term::constant(*dwarf::compute(Op::plus, number, 0, word_))};
   }
-  static Value register_value(std::uint64_t number) {
-    return {Term::leaf(Term::Kind::register_, number)};
+  Value register_value(std::uint64_t number) const {
+    return {frame_->base_register ? frame_->base_register(number) : content_of(number)};
   }
   static Value load(const Value& address, std::uint64_t size) {
     return {Term::load(address.term, static_cast<unsigned>(size))};
   }
   Value compute(Op op, const Value& left, const Value& right) const {
-    if (left.type == Type::generic) return {Term::compute(op, left.term, right.term, word_)};
     if (left.type == Type::other || right.type == Type::other)
       return {Term::unknown("computed in floating point"), Type::other};
+    if (left.type == Type::generic) return {Term::compute(op, left.term, right.term, word_)};
+    if (left.type == Type::unsigned_ && op == Op::abs) return left;
     const bool compares = op >= Op::eq && op <= Op::ne;
     const bool other_sign =
         left.type == Type::unsigned_ ? op == Op::div || compares : op == Op::mod;
@@ -69,6 +72,8 @@ class Run {
       case Op::addrx: {
         const std::uint64_t address =
             operation.op == Op::addr ? operation.first : unit_->indexed_address(operation.first);
+        // What linkers write for a variable that they discarded.
+        is_discarded_ |= address <= 1 || address == constant(~std::uint64_t{0}).term.number();
         machine.push({Term::leaf(Term::Kind::module_address, address)});
         break;
       }
@@ -79,6 +84,7 @@ class Run {
         const Term offset = machine.pop().term;
         if (offset.kind() != Term::Kind::constant && offset.kind() != Term::Kind::module_address)
           return false;
+        is_discarded_ = false;  // it was an offset
         machine.push({Term::leaf(Term::Kind::thread_local_, offset.number())});
         break;
       }
@@ -130,7 +136,7 @@ class Run {
   bool describe(const dwarf::Operation& operation, Machine& machine) {
     switch (operation.op) {
       case Op::regx:
-        piece_ = {Piece::Kind::register_, register_value(operation.first).term};
+        piece_ = {Piece::Kind::register_, content_of(operation.first)};
         return true;
       case Op::stack_value:
         piece_ = {Piece::Kind::value, machine.pop().term};
@@ -139,11 +145,17 @@ class Run {
         piece_ = {.kind = Piece::Kind::bytes, .bytes = operation.block};
         return true;
       case Op::implicit_pointer:
+        if (operation.first == 0) {  // gcc leaves the target out of split DWARF 4
+          piece_ = Piece{};
+          return true;
+        }
         piece_ = {.kind = Piece::Kind::implicit_pointer,
                   .target = unit_->reference({Form::ref_addr, operation.first}),
                   .offset = static_cast<std::int64_t>(operation.second)};
         return true;
       case Op::uninitialized:
+        // After the last piece, it speaks of them all.
+        if (!piece_ && machine.empty()) pieces_.clear();
         piece_ = Piece::missing("not yet initialized");
         return true;
       case Op::piece:
@@ -158,6 +170,9 @@ class Run {
   void end_piece(Machine& machine, std::uint64_t bit_size, std::uint64_t bit_offset) {
     if (!piece_)
       piece_ = machine.empty() ? Piece{} : Piece{Piece::Kind::memory, machine.pop().term};
+    // What one piece leaves is no address for the next.
+    while (!machine.empty()) machine.pop();
+    if (std::exchange(is_discarded_, false)) piece_ = Piece{};
     const bool has_term = piece_->kind == Piece::Kind::memory || piece_->kind == Piece::Kind::value;
     if (has_term && !piece_->term.is_known()) piece_->kind = Piece::Kind::unavailable;
     piece_->bit_size = bit_size;
@@ -181,13 +196,12 @@ class Run {
   Value base_type(std::uint64_t offset) const {
     if (offset == 0) return {};
     const auto [encoding, size] = unit_->entry_at(offset).values<At::encoding, At::byte_size>();
-    // DW_ATE_boolean, signed, signed_char, unsigned and unsigned_char.
-    const bool is_integer = encoding.number == 2 || (encoding.number >= 5 && encoding.number <= 8);
+    // DW_ATE_boolean, signed, signed_char, unsigned, unsigned_char and UTF.
+    const bool is_integer = encoding.number == 2 ||
+                            (encoding.number >= 5 && encoding.number <= 8) || encoding.number == 16;
     const bool is_signed = encoding.number == 5 || encoding.number == 6;
-    return {Term(),
-            !is_integer ? Type::other
-            : is_signed ? Type::signed_
-                        : Type::unsigned_,
+    const Type integer = is_signed ? Type::signed_ : Type::unsigned_;
+    return {Term(), is_integer ? integer : Type::other,
             static_cast<unsigned>(std::min<std::uint64_t>(size.number, 16))};
   }
 
@@ -201,6 +215,7 @@ class Run {
   unsigned word_;
   std::span<const char> decisions_;
   std::size_t taken_ = 0;
+  bool is_discarded_ = false;
   std::optional<Term> undecided_;
   std::optional<Piece> piece_;
   Storage pieces_;
@@ -220,7 +235,8 @@ Storage run_all_ways(const dwarf::Unit& unit, Cursor expression, const FrameTerm
   if (taken.size() != other.size()) return result;
   for (std::size_t i = 0; i < taken.size(); ++i) {
     Piece& piece = taken[i];
-    const bool is_alike = piece.kind == other[i].kind && piece.bit_size == other[i].bit_size;
+    const bool is_alike = piece.kind == other[i].kind && piece.bit_size == other[i].bit_size &&
+                          piece.bit_offset == other[i].bit_offset;
     if (is_alike && piece.kind <= Piece::Kind::value && piece.term == other[i].term) continue;
     if (!is_alike || (piece.kind != Piece::Kind::value && piece.kind != Piece::Kind::memory))
       return result;

@@ -11,6 +11,8 @@ namespace dverg::variables {
 struct FrameTerms {
   std::function<Term()> frame_base{};
   std::function<Term()> call_frame_address{};
+  // What a register stands for in a formula, if that is not always its content.
+  std::function<Term(std::uint64_t number)> base_register{};
 };
 
 // `initial` is pushed first, as the expression of a virtual base needs. Throws `Error` if the

@@ -3,6 +3,7 @@
 
 #include <optional>
 
+#include "variables/frame_shape.h"
 #include "variables/location_expression.h"
 #include "variables/scopes.h"
 
@@ -18,17 +19,25 @@ class Locator {
   Storage locate(const dwarf::Entry& variable) const;
 
   // The caller's stack pointer at the call. It tells one activation of the function from another.
-  Term call_frame_address() const { return call_frame_address_at(scopes_->point().moment.address); }
+  Term call_frame_address() const;
   Term frame_base() const;
 
  private:
   Storage locate_or_throw(const dwarf::Entry& variable) const;
-  Term call_frame_address_at(std::uint64_t address) const;
+  Term frame_address_by(const CfaRule& rule) const;
+  CfaRule rule_now() const;
+  std::optional<std::uint64_t> frame_register() const;
+  Term steady_value(std::uint64_t register_number) const;
+  Term base_register(std::uint64_t number) const;
+  const char* why_frame_is_not_ready(bool needs_registers) const;
+  bool needs_frame(const Piece& piece, bool needs_registers) const;
   std::uint64_t body_address() const;
+  const FrameShape& shape() const;
 
   const module::Module* module_;
   const Scopes* scopes_;
   mutable std::optional<std::uint64_t> body_address_;
+  mutable std::optional<FrameShape> shape_;
 };
 
 // Of a variable that is the same everywhere: a global, a static or a constant.

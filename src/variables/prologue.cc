@@ -4,6 +4,17 @@
 #include "dwarf/ranges.h"
 
 namespace dverg::variables {
+namespace {
+
+bool is_variadic(const dwarf::Entry& function) {
+  bool found = false;
+  for_each_child(function, [&](const dwarf::Entry& child) {
+    found |= child.tag() == Tag::unspecified_parameters;
+  });
+  return found;
+}
+
+}  // namespace
 
 std::optional<std::uint64_t> entry_address(const dwarf::Entry& instance) {
   const std::vector<dwarf::Range> ranges = dwarf::code_ranges(instance);
@@ -24,18 +35,35 @@ std::uint64_t address_after_prologue(const dwarf::Entry& function) {
   const dwarf::Range first = dwarf::code_ranges(function).at(0);
   std::optional<std::uint64_t> second_row;
   std::optional<std::uint64_t> marked;
+  bool is_marked_early = false;
   function.unit().line_index().for_each_sequence_holding(
       first.begin, [&](dwarf::LineIndex::Sequence sequence) {
         function.unit().line_index().run_from(
             sequence, first.begin, [&](const LineRow& row, std::uint32_t) {
               if (row.address >= first.end || row.end_sequence) return false;
-              if (row.prologue_end) marked = row.address;
+              if (row.prologue_end || (is_marked_early && row.is_statement)) {
+                marked = row.address;
+                // Before clang saves the variable arguments, and the named ones after them.
+                is_marked_early = row.prologue_end && row.column == 0 && is_variadic(function);
+              }
               if (!second_row && row.address > first.begin && row.is_statement)
                 second_row = row.address;
-              return !marked;
+              return !marked || is_marked_early;
             });
       });
   return marked.value_or(second_row.value_or(first.begin));
+}
+
+std::uint64_t next_statement(const dwarf::Unit& unit, std::uint64_t address) {
+  std::uint64_t found = address;
+  const dwarf::LineIndex& index = unit.line_index();
+  index.for_each_sequence_holding(address, [&](dwarf::LineIndex::Sequence sequence) {
+    index.run_from(sequence, address, [&](const LineRow& row, std::uint32_t) {
+      found = row.address;
+      return !row.is_statement;
+    });
+  });
+  return found;
 }
 
 }  // namespace dverg::variables

@@ -14,4 +14,7 @@ std::optional<std::uint64_t> entry_address(const dwarf::Entry& instance);
 // tells. The entry address if it does not. The function must have code.
 std::uint64_t address_after_prologue(const dwarf::Entry& function);
 
+// The first address from this one on at which a statement starts, or else where the code ends.
+std::uint64_t next_statement(const dwarf::Unit& unit, std::uint64_t address);
+
 }  // namespace dverg::variables

@@ -19,22 +19,17 @@ bool is_block(Tag tag) {
   return tag == Tag::lexical_block || tag == Tag::try_block || tag == Tag::catch_block;
 }
 
-bool has_addresses(const Entry& block) { return block.abbreviation().has_code; }
-
 std::optional<Entry> origin_of(const Entry& entry) {
   const dwarf::Value origin = entry.value(At::abstract_origin);
   return origin ? entry.unit().reference(origin) : std::nullopt;
 }
 
-// A block without addresses is no scope of its own, and nor is a parameter pack.
+// A parameter pack is no scope of its own.
 template <typename Visit>
-void for_each_member(const Entry& scope, bool is_abstract, const Visit& visit) {
+void for_each_member(const Entry& scope, const Visit& visit) {
   for (dwarf::Walker walker(scope); walker.next();) {
     const Entry child = walker.entry();
-    const bool is_transparent =
-        child.tag() == Tag::GNU_formal_parameter_pack ||
-        (!is_abstract && is_block(child.tag()) && !has_addresses(child) && !origin_of(child));
-    if (is_transparent) continue;
+    if (child.tag() == Tag::GNU_formal_parameter_pack) continue;
     visit(child);
     walker.skip_children();
   }
@@ -42,7 +37,7 @@ void for_each_member(const Entry& scope, bool is_abstract, const Visit& visit) {
 
 std::optional<Entry> block_holding(const Entry& scope, std::uint64_t address) {
   std::optional<Entry> found;
-  for_each_member(scope, false, [&](const Entry& child) {
+  for_each_member(scope, [&](const Entry& child) {
     if (found || !is_block(child.tag())) return;
     for (const dwarf::Range range : dwarf::code_ranges(child)) {
       if (address >= range.begin && address < range.end) found = child;
@@ -67,8 +62,8 @@ std::vector<Variable> variables_of(const Entry& scope) {
       variables[known->second].entry = child;
     }
   };
-  if (const std::optional<Entry> origin = origin_of(scope)) for_each_member(*origin, true, take);
-  for_each_member(scope, false, take);
+  if (const std::optional<Entry> origin = origin_of(scope)) for_each_member(*origin, take);
+  for_each_member(scope, take);
   std::erase_if(variables, [](const Variable& variable) { return variable.name.empty(); });
   return variables;
 }
@@ -107,6 +102,10 @@ std::vector<Variable> Scopes::locals() const {
     });
     visible.insert(visible.end(), inner.begin(), inner.end());
   }
+  // `extern int count;` hides an outer local, but names a global.
+  std::erase_if(visible, [](const Variable& variable) {
+    return variable.entry.value(At::declaration) && !variable.entry.value(At::const_value);
+  });
   return visible;
 }
 
