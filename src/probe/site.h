@@ -35,11 +35,16 @@ struct Site {
   // To be probed when the function returns. The address is its entry.
   bool is_return = false;
   std::optional<Marker> marker{};
+  // Set at the entry of a copy such as f.isra.0, in place of `is_function_entry`. The compiler may
+  // have changed how it takes its parameters, and dropped its result.
+  bool is_clone_entry = false;
 };
 
 struct SiteOptions {
   // Then a function's site moves past its prologue, if a parameter can be read only there.
   bool reads_variables = false;
+  // Where else the source files are, for a `;pattern`.
+  std::vector<std::string> source_dirs{};
 };
 
 // By rising address, and never empty. Two sites share an address only if they lie in different

@@ -49,4 +49,11 @@ struct Spec {
 // Throws `Error` that points at the mistake.
 Spec parse_spec(std::string_view text);
 
+// FUNCTION[@FILE] or FILE, then perhaps :FIRST, :FIRST-LAST or :FIRST+COUNT.
+struct LineSpec {
+  Spec spec{};  // its point's `line` is the first
+  std::uint32_t last = 0xffff'ffff;
+};
+LineSpec parse_line_spec(std::string_view text);
+
 }  // namespace dverg::probe
