@@ -21,17 +21,4 @@ Error usage_error(const Command& command, std::string_view problem) {
   return {ErrorCode::invalid_argument, format("{} (see 'dverg {} --help')", problem, command.name)};
 }
 
-std::string alternatives(const std::vector<std::string>& names) {
-  std::string text;
-  for (const std::string& name : names) {
-    if (!text.empty()) text += &name == &names.back() ? " or " : ", ";
-    text += format("'{}'", name);
-  }
-  return text;
-}
-
-std::string suggestion(const std::vector<std::string>& names) {
-  return names.empty() ? "" : format("; did you mean {}?", alternatives(names));
-}
-
 }  // namespace dverg::cli

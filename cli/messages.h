@@ -3,8 +3,8 @@
 
 #include <string>
 #include <string_view>
-#include <vector>
 
+#include "base/near_names.h"
 #include "command.h"
 #include "dverg/error.h"
 #include "dverg/module.h"
@@ -17,10 +17,5 @@ void report(std::string_view message);
 void report_warnings(const Module& module);
 
 Error usage_error(const Command& command, std::string_view problem);
-
-// "'a', 'b' or 'c'"
-std::string alternatives(const std::vector<std::string>& names);
-// "; did you mean 'a' or 'b'?", or nothing if there are no names.
-std::string suggestion(const std::vector<std::string>& names);
 
 }  // namespace dverg::cli

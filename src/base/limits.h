@@ -49,6 +49,8 @@ inline constexpr std::size_t deferred_samples = 65'536;
 
 // Pointers, typedefs and the like in a row, or unnamed structs within each other.
 inline constexpr unsigned type_depth = 512;
+// Bases and unnamed members in which one member is sought.
+inline constexpr std::size_t searched_classes = 10'000;
 // The types that one spelled type may mention.
 inline constexpr std::size_t spelled_type = 4096;
 // Versions of one type that each further one is compared with.

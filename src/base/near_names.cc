@@ -4,6 +4,8 @@
 #include <numeric>
 #include <utility>
 
+#include "base/format.h"
+
 namespace dverg {
 namespace {
 
@@ -46,6 +48,19 @@ std::vector<std::string> NearNames::take() const {
   names.reserve(nearest_.size());
   for (const auto& [distance, length, name] : nearest_) names.push_back(name);
   return names;
+}
+
+std::string alternatives(const std::vector<std::string>& names) {
+  std::string text;
+  for (const std::string& name : names) {
+    if (!text.empty()) text += &name == &names.back() ? " or " : ", ";
+    text += format("'{}'", name);
+  }
+  return text;
+}
+
+std::string suggestion(const std::vector<std::string>& names) {
+  return names.empty() ? "" : format("; did you mean {}?", alternatives(names));
 }
 
 }  // namespace dverg

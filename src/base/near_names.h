@@ -24,4 +24,9 @@ class NearNames {
   std::set<std::tuple<std::size_t, std::size_t, std::string>> nearest_;  // distance, length, name
 };
 
+// "'a', 'b' or 'c'"
+std::string alternatives(const std::vector<std::string>& names);
+// "; did you mean 'a' or 'b'?", or nothing if there are no names.
+std::string suggestion(const std::vector<std::string>& names);
+
 }  // namespace dverg

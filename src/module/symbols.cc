@@ -45,7 +45,9 @@ Found describe(const elf::Symbol& symbol, const elf::SymbolTable& table) {
   if (symbol.size == 0 && is_code && !table.is_dynamic()) {
     end = symbol.section->address + symbol.section->size;
   }
-  return {{symbol.name, address, symbol.size, rank_of(symbol), is_code}, end};
+  return {
+      {symbol.name, address, symbol.size, rank_of(symbol), is_code, symbol.binding == STB_LOCAL},
+      end};
 }
 
 // A symbol with a size beats a label inside it. Of equals, `malloc` beats `__libc_malloc`.

@@ -21,6 +21,7 @@ struct Symbol {
   std::uint64_t size = 0;  // as stated; assembly often leaves it 0
   std::uint8_t rank = 0;   // among those at one address, the highest names it
   bool is_code = false;
+  bool is_local = false;
 };
 
 // All methods may be called from any thread.

@@ -43,7 +43,7 @@ TypeId TypeImporter::prototype_of(const dwarf::Entry& function) {
 
 TypeId TypeImporter::complete(TypeId id) {
   guard([&] {
-    define(id);
+    define(id, true);
     return id;
   });
   return resolve(graph_, id);
@@ -59,7 +59,7 @@ TypeId TypeImporter::refer(const dwarf::Unit& unit, const dwarf::Value& type, Us
     return void_ != no_type ? void_
                             : void_ = add({.name = names().of("void"), .kind = Kind::void_});
   const TypeId id = import(outline_.find(unit, type));
-  if (use == Use::holds) define(id);
+  if (use == Use::holds) define(id, false);
   return id;
 }
 
@@ -91,13 +91,13 @@ TypeId TypeImporter::import(UnitOutline::Place place) {
   return ids_[place] = id;
 }
 
-void TypeImporter::define(TypeId id) {
+void TypeImporter::define(TypeId id, bool from_any_unit) {
   while (is_alias(graph_[id].kind) || graph_[id].kind == Kind::array) id = graph_[id].target;
   const Node forward = graph_[id];
   if (forward.kind != Kind::forward) return;
   std::optional<dwarf::Entry> entry = entries_.at(id);
   if (entry->abbreviation().is_declaration || entry->abbreviation().has_signature)
-    entry = find_definition(forward);
+    entry = from_any_unit && !forward.is_local ? find_definition(forward) : std::nullopt;
   if (!entry) return;
   if (++depth_ > limits::type_depth) entry->fail(ErrorCode::limit, "types nest too deeply");
 
@@ -121,9 +121,7 @@ std::optional<dwarf::Entry> TypeImporter::find_definition(const Node& forward) {
   const Imported all = import_dwarf(*module_, {.symbols = false, .wanted = is_wanted});
   for (TypeId id = 1; id < all.graph.nodes.size(); ++id) {
     const Node& node = all.graph[id];
-    if (node.kind != forward.declares || node.name != forward.name ||
-        node.is_local != forward.is_local)
-      continue;
+    if (node.kind != forward.declares || node.name != forward.name || node.is_local) continue;
     if (known->second) return known->second = std::nullopt;
     known->second = all.type_origins[id].unit->entry_at(all.type_origins[id].offset);
   }

@@ -21,14 +21,18 @@ class TypeImporter final : DwarfDecoder {
 
   const Graph& graph() const { return graph_; }
 
-  // What a variable, parameter or member is, or a function returns. It is complete, if it can be.
+  // What a variable, parameter or member is, or a function returns. It is complete if its unit
+  // defines it.
   TypeId type_of(const dwarf::Entry& entry);
   // Of a function, with its parameters' names.
   TypeId prototype_of(const dwarf::Entry& function);
 
-  // Defines the struct, union or enum that the type is or is an array of, in place, with all that
-  // this holds by value. One that its unit only declares is taken from the others if they agree on
-  // it. Returns the id past typedefs and qualifiers, which is still a forward if that fails.
+  TypeId pointer_to(TypeId id) { return add({.target = id, .kind = Kind::pointer}); }
+
+  // Defines the struct, union or enum that the type is or is an array of, in place. One that its
+  // unit only declares is taken from the others if they agree on it; as that reads them all, it is
+  // not done for its members. Returns the id past typedefs and qualifiers, which is still a forward
+  // if that fails.
   TypeId complete(TypeId id);
   // Where to find what the graph leaves out: static members, the offsets of virtual bases.
   std::optional<dwarf::Entry> entry_of(TypeId id) const;
@@ -37,7 +41,7 @@ class TypeImporter final : DwarfDecoder {
   TypeId refer(const dwarf::Unit& unit, const dwarf::Value& type, Use use) override;
   TypeId add(const Node& node) override { return graph_.add(node); }
   TypeId import(UnitOutline::Place place);
-  void define(TypeId id);
+  void define(TypeId id, bool from_any_unit);
   std::optional<dwarf::Entry> find_definition(const Node& forward);
   template <typename Work>
   TypeId guard(const Work& work);

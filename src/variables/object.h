@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <string_view>
 
+#include "base/near_names.h"
 #include "types/type_importer.h"
 #include "variables/locator.h"
 #include "variables/path.h"
@@ -17,7 +18,11 @@ struct Object {
   // byte at the piece's address, counted from the low bit on a little-endian machine.
   Storage storage{Piece{}};
   std::uint16_t bit_size = 0;  // of a bit-field
+  bool ends_record = false;
 };
+
+// In bytes. Empty if the type is incomplete, or has a length that is known only at run time.
+std::optional<std::uint64_t> fixed_size(const types::Graph& graph, TypeId type);
 
 // An object that cannot be read is no error: its terms are unknown, and say why. For one thread. It
 // borrows what it is given; keep the importer for all the points of a module.
@@ -33,6 +38,8 @@ class Objects {
   Object find(const Path& path);
   // Of a variable or parameter, such as one of `Scopes::locals`. References are followed.
   Object of(const dwarf::Entry& variable);
+  // Just as the entry has it: a reference stays one, and no other unit is searched.
+  Object declared(const dwarf::Entry& variable);
   // Throws `PathError`.
   Object follow(const Object& object, const Step& step);
   // One of `graph().members_of` the object's resolved type, or an element of an array. A reference
@@ -50,15 +57,18 @@ class Objects {
   Term address(const Object& object) const;
 
  private:
-  std::optional<Object> look_up(std::string_view name, std::size_t position);
-  Object declared(const dwarf::Entry& variable);
+  const types::Node& node_of(TypeId type) const;
+  Object look_up(const Path& path);
   Object past_reference(const Object& object);
+  Object indexed(const Object& object, const Step& step);
   Object member(const Object& record, const Step& step);
   std::optional<Object> find_member(const Object& record, std::string_view name,
-                                    std::size_t position);
+                                    std::size_t position, NearNames& near);
   Object virtual_base(const Object& record, const types::Member& base);
-  Object within(const Object& whole, TypeId type, std::uint64_t bit_offset,
-                std::uint16_t bit_size = 0);
+  Object pointed_at(const Object& pointer, std::int64_t index);
+  Object nth(const Object& whole, std::int64_t start, TypeId type, std::int64_t index);
+  Object within(const Object& whole, TypeId type, std::int64_t bytes, unsigned bits,
+                std::uint16_t bit_size) const;
 
   const module::Module* module_;
   types::TypeImporter* types_;

@@ -46,6 +46,12 @@ struct Path {
   std::string_view last_name() const;
 };
 
+struct QualifiedName {
+  std::string_view scope;  // with its last `::`; it may be empty
+  std::string_view bare;
+};
+QualifiedName split_name(std::string_view name);
+
 // Throws `PathError`.
 Path parse_path(std::string_view text);
 
