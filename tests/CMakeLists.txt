@@ -22,6 +22,14 @@ target_link_libraries(dverg_stepper PRIVATE dverg)
 dverg_compile_options(dverg_stepper)
 target_compile_options(dverg_stepper PRIVATE -O1)
 
+# Checks every local variable at every instruction of a program, for the command tests.
+add_executable(dverg_value_checker variables/checker/main.cc
+  unwind/stepper/native_tracee.cc unwind/stepper/process.cc)
+target_include_directories(dverg_value_checker PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(dverg_value_checker PRIVATE dverg)
+dverg_compile_options(dverg_value_checker)
+target_compile_options(dverg_value_checker PRIVATE -O0)
+
 # The example of docs/builder.md.
 add_executable(build_dictionary ${PROJECT_SOURCE_DIR}/examples/build_dictionary.cc)
 target_link_libraries(build_dictionary PRIVATE dverg)

@@ -18,7 +18,12 @@ std::vector<LocationRange> read_locations(const Entry& entry, At attribute) {
   Cursor list(section, unit.location_list_offset(value));
   const Value views_at = attribute == At::location ? entry.value(At::GNU_locviews) : Value{};
   std::optional<Cursor> views;
-  if (views_at) views.emplace(section, unit.location_list_offset(views_at));
+  // In split DWARF 5, gcc counts from the end of the section's header.
+  const bool is_split = &unit.skeleton() != &unit;
+  const unsigned header_size =
+      is_new && is_split ? (unit.encoding().offset_size == 8 ? 20 : 12) : 0;
+  const std::uint64_t start = list.offset();
+  if (views_at) views.emplace(section, unit.location_list_offset(views_at) + header_size);
 
   std::vector<LocationRange> ranges;
   std::pair<std::uint32_t, std::uint32_t> next_views;
@@ -36,7 +41,7 @@ std::vector<LocationRange> read_locations(const Entry& entry, At attribute) {
   };
 
   AddressListReader reader(unit);
-  if (!is_new && &unit.skeleton() == &unit) {
+  if (!is_new && !is_split) {
     reader.read_pairs(list, add);
     return ranges;
   }
@@ -51,6 +56,8 @@ std::vector<LocationRange> read_locations(const Entry& entry, At attribute) {
       break;
     }
   }
+  if (views && header_size != 0 && views->offset() != start)
+    views->fail(ErrorCode::malformed, "the location views do not end where their list starts");
   if (elsewhere) ranges.push_back({.expression = *elsewhere});
   return ranges;
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "arch/jumps.h"
 #include "dwarf/declarations.h"
 #include "dwarf/frame_program.h"
 #include "dwarf/ranges.h"
@@ -68,6 +69,9 @@ Storage Locator::locate_or_throw(const dwarf::Entry& variable) const {
   const std::vector<dwarf::LocationRange> ranges = dwarf::read_locations(variable);
   const auto range = std::ranges::find_if(ranges, [&](const auto& one) { return one.holds(now); });
   if (range == ranges.end()) return {Piece{}};
+  // A label may lie between two views, and what holds before it is not so for those who jump there.
+  if (!range->holds({now.address}) && may_be_jumped_to())
+    return {Piece::missing("in a place that depends on the path here")};
   bool names_registers = false;
   const auto on_register = [&](std::uint64_t number) {
     names_registers = true;
@@ -88,6 +92,21 @@ Storage Locator::locate_or_throw(const dwarf::Entry& variable) const {
     piece.term = Term::unknown(reason);
   }
   return storage;
+}
+
+bool Locator::may_be_jumped_to() const {
+  const elf::File& binary = module_->binary();
+  return std::ranges::any_of(dwarf::code_ranges(scopes_->function()), [&](dwarf::Range range) {
+    const auto section = std::ranges::find_if(binary.sections(), [&](const elf::Section& one) {
+      return one.is_code() && one.has_bytes() && one.holds(range.begin) && one.holds(range.end - 1);
+    });
+    if (section == binary.sections().end()) return true;
+    return arch::may_jump_to(
+        binary.machine(),
+        binary.stored_bytes(*section).subspan(range.begin - section->address,
+                                              range.end - range.begin),
+        static_cast<std::int64_t>(scopes_->point().moment.address - range.begin));
+  });
 }
 
 bool Locator::needs_frame(const Piece& piece, bool needs_registers) const {

@@ -31,6 +31,7 @@ class Locator {
   Term base_register(std::uint64_t number) const;
   const char* why_frame_is_not_ready(bool needs_registers) const;
   bool needs_frame(const Piece& piece, bool needs_registers) const;
+  bool may_be_jumped_to() const;
   std::uint64_t body_address() const;
   const FrameShape& shape() const;
 

@@ -24,11 +24,12 @@ class Term {
     register_,       // `number` is DWARF's
     entry_register,  // as it was when the enclosing function was entered
     module_address,  // `number`, plus the module's load bias
-    thread_local_,   // the address of offset `number` in this thread's block for the module
-    load,            // `size` bytes at `left`, extended with zeros
-    operation,       // `left op right` on `size` bytes, as DWARF defines it
-    other_sign,      // the same, but mod is signed, and div and comparisons are unsigned
-    choice,          // `right` if `left` is not 0, or else `otherwise`
+    // NOLINTNEXTLINE(readability-identifier-naming): without the mark, it is a keyword
+    thread_local_,  // the address of offset `number` in this thread's block for the module
+    load,           // `size` bytes at `left`, extended with zeros
+    operation,      // `left op right` on `size` bytes, as DWARF defines it
+    other_sign,     // the same, but mod is signed, and div and comparisons are unsigned
+    choice,         // `right` if `left` is not 0, or else `otherwise`
   };
 
   Term() : Term(unknown("optimized out")) {}
