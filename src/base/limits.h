@@ -67,6 +67,8 @@ inline constexpr std::uint64_t laid_out_size = std::uint64_t{1} << 58;
 inline constexpr std::size_t laid_out_members = std::size_t{1} << 20;
 inline constexpr std::size_t reordered_members = 8192;
 
+inline constexpr std::uint64_t source_file = std::uint64_t{256} << 20;
+
 inline constexpr std::size_t warnings_per_module = 1000;
 
 }  // namespace dverg::limits

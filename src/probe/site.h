@@ -48,9 +48,10 @@ struct SiteOptions {
 };
 
 // By rising address, and never empty. Two sites share an address only if they lie in different
-// inlined calls or at different lines. Copies that had to be left out leave a warning in the module.
-// Throws `Error`: `not_found`, with near names, if there is no such function, file, line or marker.
+// inlined calls or at different lines. Copies that had to be left out leave a warning in the
+// module. Throws `Error`: `not_found`, with near names, if there is no such function, file, line or
+// marker.
 std::vector<Site> find_sites(const module::Module& module, const Spec& spec,
-                             SiteOptions options = {});
+                             const SiteOptions& options = {});
 
 }  // namespace dverg::probe

@@ -5,7 +5,8 @@
 #include <algorithm>
 #include <cctype>
 #include <utility>
-#include <vector>
+
+#include "base/spelling.h"
 
 namespace dverg::types {
 namespace {
@@ -14,12 +15,6 @@ constexpr std::pair<std::string_view, Kind> keywords[] = {{"struct ", Kind::stru
                                                           {"class ", Kind::struct_},
                                                           {"union ", Kind::union_},
                                                           {"enum ", Kind::enum_}};
-constexpr std::string_view loose_words[] = {"const", "volatile", "signed", "unsigned", "short",
-                                            "long",  "int",      "char",   "double",   "__int128"};
-
-bool is_word(char character) {
-  return std::isalnum(static_cast<unsigned char>(character)) != 0 || character == '_';
-}
 
 std::string without_loose_spaces(std::string_view text) {
   std::string result;
@@ -61,39 +56,7 @@ std::string plain_name(std::string_view name) {
   for (const auto& [keyword, kind] : keywords) {
     if (name.starts_with(keyword)) name.remove_prefix(keyword.size());
   }
-  // The words that may stand in any order wait for the end of their type. One list for each level
-  // of brackets.
-  std::vector<std::vector<std::string_view>> waiting(1);
-  std::string result;
-  const auto add_word = [&](std::string_view word) {
-    if (!result.empty() && (is_word(result.back()) || result.back() == '>')) result += ' ';
-    result += word;
-  };
-  const auto end_type = [&] {
-    std::vector<std::string_view>& words = waiting.back();
-    const auto is_size = [](auto word) { return word == "long" || word == "short"; };
-    if (std::ranges::any_of(words, is_size)) std::erase(words, "int");
-    std::ranges::sort(words, std::greater());
-    std::ranges::for_each(std::exchange(words, {}), add_word);
-  };
-  while (!name.empty()) {
-    const char first = name.front();
-    std::string_view word(name.begin(), std::ranges::find_if_not(name, is_word));
-    name.remove_prefix(std::max<std::size_t>(word.size(), 1));
-    if (word.empty()) {
-      if (std::string_view(",>)*&").find(first) != std::string_view::npos) end_type();
-      if ((first == '>' || first == ')') && waiting.size() > 1) waiting.pop_back();
-      if (first == '<' || first == '(') waiting.emplace_back();
-      if (first != ' ') result += first;
-    } else if (std::ranges::count(loose_words, word) != 0) {
-      waiting.back().push_back(word);
-    } else {
-      if (first >= '0' && first <= '9') word = word.substr(0, word.find_first_of("uUlL"));
-      add_word(word);
-    }
-  }
-  end_type();
-  return result;
+  return plain_spelling(name);
 }
 
 NamePattern::NamePattern(std::string_view text) {

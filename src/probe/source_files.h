@@ -1,0 +1,23 @@
+// Source files: their names as people type them, and their text.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace dverg::probe {
+
+// Whether the path ends with these whole components, which may be a glob.
+bool path_matches(std::string_view typed, std::string_view path);
+
+// The file's lines, without their ends. It is sought in each folder, under ever shorter ends of its
+// path, and then at the path itself. Empty if it is nowhere. Throws `Error` if it cannot be read.
+std::optional<std::vector<std::string>> read_source(std::string_view path,
+                                                    std::span<const std::string> folders);
+
+// Whether the glob matches the whole line, when neither has its blanks.
+bool matches_lazily(std::string_view pattern, std::string_view line);
+
+}  // namespace dverg::probe
