@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "base/spelling.h"
 #include "dwarf/declarations.h"
@@ -132,9 +133,9 @@ bool NameQuery::matches(const Module& module, const dwarf::Entry& entry) const {
 
 bool NameQuery::matches_scopes(std::string_view qualified) const {
   std::vector<std::string> parts = split_scopes(qualified);
-  for (auto typed = parts_.rbegin(); typed != parts_.rend(); ++typed) {
-    while (!parts.empty() && parts.back() != *typed && is_unwritten(parts.back())) parts.pop_back();
-    if (parts.empty() || !part_matches(*typed, parts.back())) return false;
+  for (const std::string& typed : std::views::reverse(parts_)) {
+    while (!parts.empty() && parts.back() != typed && is_unwritten(parts.back())) parts.pop_back();
+    if (parts.empty() || !part_matches(typed, parts.back())) return false;
     parts.pop_back();
   }
   return !is_absolute_ || std::ranges::all_of(parts, is_unwritten);

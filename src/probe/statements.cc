@@ -160,7 +160,9 @@ std::vector<Statement> statements_of(const Entry& function, const LineFilter& is
     has_wanted_call = walker.abbreviation().tag == Tag::inlined_subroutine &&
                       is_wanted(called_at(walker.entry()));
   }
-  if (rows.wanted.empty() && !has_wanted_call) return {};
+  const SourceLine opening = declared_at(function);
+  const bool opens_at_wanted = opening.line != 0 && is_wanted(opening);
+  if (rows.wanted.empty() && !has_wanted_call && !opens_at_wanted) return {};
 
   const std::vector<Instance> instances = instances_within(function);
   std::map<std::tuple<std::size_t, std::uint32_t, std::string_view>, std::vector<Row>> by_line;
@@ -175,6 +177,12 @@ std::vector<Statement> statements_of(const Entry& function, const LineFilter& is
     std::vector<Row>& known = by_line[{call.caller, source.line, source.file}];
     if (known.empty() || (!rows.mark_statements && call.start->moment < known.front().moment))
       known.insert(known.begin(), {call.start->moment, source});
+  }
+
+  // clang may give the line on which the function opens no row.
+  if (const Instance& whole = instances.front(); whole.start && opens_at_wanted) {
+    by_line.try_emplace({0, whole.declaration.line, whole.declaration.file},
+                        std::vector{Row{whole.start->moment, whole.declaration}});
   }
 
   std::vector<Statement> statements;
