@@ -16,11 +16,11 @@ from collections import defaultdict
 from pathlib import Path
 from typing import NamedTuple
 
-from bench import compare_btf, compare_headers, compare_stacks, inputs
+from bench import compare_btf, compare_headers, compare_probes, compare_stacks, inputs
 from bench.programs import DVERG, environment, peer
 
 REQUIRED_AGREEMENT = 0.999
-NAMES = (*inputs.NAMES, "stacks", "headers", "btf")
+NAMES = (*inputs.NAMES, "stacks", "headers", "btf", "probes")
 
 
 class Frame(NamedTuple):
@@ -112,6 +112,7 @@ def main() -> int:
     results = [compare_stacks.compare(options.examples, REQUIRED_AGREEMENT) if name == "stacks"
                else compare_headers.compare(options.examples) if name == "headers"
                else compare_btf.compare(options.examples) if name == "btf"
+               else compare_probes.compare(options.examples) if name == "probes"
                else compare(name, options.examples) for name in options.names or NAMES]
     return 0 if all(results) else 1
 

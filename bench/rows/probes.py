@@ -1,0 +1,26 @@
+"""Defining a probe, and listing the variables at one, in vmlinux."""
+
+from functools import partial
+
+from bench import inputs
+from bench.harness import Command, Contender, Row, Target
+from bench.programs import DVERG, peer
+
+# A function with a parameter. The second is inlined at about 400 sites.
+PLAIN = ("vfs_read", "file->f_path.dentry->d_name.name:string")
+INLINED = ("kref_put", "kref")
+
+
+def _contenders(command: str, perf_option: str, spec: str) -> list[Contender]:
+    binary = inputs.binary("vmlinux")
+    return [Contender("dverg", [Command([DVERG, command, binary, spec])]),
+            Contender("perf probe", [Command([peer("perf"), "probe", "--max-probes=1000",
+                                              "-k", binary, perf_option, spec])])]
+
+
+ROWS = [
+    Row(f"{command} {kind} vmlinux", Target(speedup=6), partial(_contenders, command, option, spec))
+    for kind, (function, argument) in (("plain", PLAIN), ("inlined", INLINED))
+    for command, option, spec in (("probe", "-D", f"{function} {argument}"),
+                                  ("vars", "-V", function))
+]
