@@ -35,6 +35,7 @@ struct Command {
 
 extern const Command symbolize_command;
 extern const Command stacks_command;
+extern const Command vars_command;
 extern const Command layout_command;
 extern const Command types_command;
 extern const Command lines_command;
@@ -47,9 +48,9 @@ extern const Command pahole_command;
 
 // In the order in which the help lists them.
 inline constexpr std::array commands = {
-    &symbolize_command, &stacks_command,          &layout_command, &types_command,
-    &lines_command,     &probe_command,           &info_command,   &dump_command,
-    &addr2line_command, &llvm_symbolizer_command, &pahole_command,
+    &symbolize_command, &stacks_command,    &layout_command,          &types_command,
+    &lines_command,     &vars_command,      &probe_command,           &info_command,
+    &dump_command,      &addr2line_command, &llvm_symbolizer_command, &pahole_command,
 };
 
 }  // namespace dverg::cli

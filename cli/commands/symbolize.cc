@@ -5,6 +5,7 @@
 #include "address_batch.h"
 #include "base/format.h"
 #include "base/json.h"
+#include "dverg/variables.h"
 #include "frame_text.h"
 #include "input.h"
 #include "invocation.h"
@@ -93,7 +94,14 @@ class Questions {
   bool any_malformed_ = false;
 };
 
-void add_json(Text& text, const AddressBatch& batch, std::size_t index, bool file_offsets) {
+// Code has frames, so it costs nothing here.
+std::optional<DataMatch> find_data(const Variables& variables, const Location& location,
+                                   std::optional<std::uint64_t> address) {
+  return location.frames.empty() && address ? variables.at_data_address(*address) : std::nullopt;
+}
+
+void add_json(Text& text, const AddressBatch& batch, std::size_t index, bool file_offsets,
+              const Variables& variables) {
   const Location& location = batch.location(index);
   const std::optional<std::uint64_t> address = batch.address(index);
   JsonWriter json(text);
@@ -117,6 +125,10 @@ void add_json(Text& text, const AddressBatch& batch, std::size_t index, bool fil
   if (!location.symbol.name.empty()) {
     json.key("symbol").string(location.symbol.name);
     json.key("offset").number(*address - location.symbol.address);
+  }
+  if (const std::optional data = find_data(variables, location, address)) {
+    json.key("variable").string(data->variable + data->field);
+    json.key("type").string(data->type);
   }
   if (!location.aliases.empty()) {
     json.key("aliases").begin_array();
@@ -144,11 +156,16 @@ void add_aliases(Text& text, std::span<const std::string_view> aliases) {
 }
 
 // One line for each frame. Each starts with the address, so that it still makes sense after grep.
-void add_lines(Text& text, const AddressBatch& batch, std::size_t index, const Palette& palette) {
+void add_lines(Text& text, const AddressBatch& batch, std::size_t index, const Palette& palette,
+               const Variables& variables) {
   const Location& location = batch.location(index);
+  const std::optional data = find_data(variables, location, batch.address(index));
   for (const Frame& frame : frames_or_blank(location)) {
     text.add(palette.faint).hex(batch.asked(index)).add(palette.plain).add(' ').add(palette.name);
-    if (!frame.inlined && !location.symbol.name.empty()) {
+    if (data && (!data->field.empty() || location.symbol.name.empty())) {
+      text.name(data->variable).name(data->field);
+      if (data->field_offset != 0) text.add('+').hex(data->field_offset);
+    } else if (!frame.inlined && !location.symbol.name.empty()) {
       text.name(location.symbol.name).add('+').hex(*batch.address(index) - location.symbol.address);
     } else {
       text.name(or_unknown(frame.function));
@@ -184,6 +201,7 @@ ExitCode run(Invocation& invocation) {
   if (operands.empty()) invocation.reject("symbolize needs a FILE");
 
   const Symbolizer symbolizer(invocation.open_module(operands[0]));
+  const Variables variables(symbolizer.module());
   Output& output = invocation.output();
   const Palette palette = output.palette();
   Questions questions(symbolizer.module(), settings.file_offsets);
@@ -191,9 +209,9 @@ ExitCode run(Invocation& invocation) {
 
   const Output::Format add_answer = [&](Text& text, std::size_t index) {
     if (invocation.json()) {
-      add_json(text, batch, index, settings.file_offsets);
+      add_json(text, batch, index, settings.file_offsets, variables);
     } else {
-      add_lines(text, batch, index, palette);
+      add_lines(text, batch, index, palette, variables);
     }
   };
   read_questions(

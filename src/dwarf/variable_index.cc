@@ -51,4 +51,15 @@ std::optional<Entry> VariableIndex::starting_at(std::uint64_t address) const {
   return found->unit->entry_at(found->offset);
 }
 
+std::vector<Entry> VariableIndex::last_starting_by(std::uint64_t address) const {
+  const auto after = std::ranges::upper_bound(by_address_, address, {}, &Variable::address);
+  std::vector<Entry> found;
+  if (after == by_address_.begin()) return found;
+  for (const Variable& variable :
+       std::ranges::equal_range(by_address_, (after - 1)->address, {}, &Variable::address)) {
+    found.push_back(variable.unit->entry_at(variable.offset));
+  }
+  return found;
+}
+
 }  // namespace dverg::dwarf

@@ -19,6 +19,8 @@ class VariableIndex {
   explicit VariableIndex(const File& file);
 
   std::optional<Entry> starting_at(std::uint64_t address) const;
+  // All that start at the highest address that is not above this one.
+  std::vector<Entry> last_starting_by(std::uint64_t address) const;
 
  private:
   struct Variable {

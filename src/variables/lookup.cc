@@ -104,7 +104,7 @@ class Search {
     for (const Entry& variable : everywhere()) near.consider(source_name(variable));
     if (scopes == nullptr) return std::nullopt;
     for (const Entry& variable : unit_globals(scopes->point().instance))
-      near.consider(dwarf::bare_name(variable));
+      near.consider(source_name(variable));
     return std::nullopt;
   }
 

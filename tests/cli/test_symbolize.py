@@ -33,7 +33,8 @@ def test_an_unknown_address_is_a_result(scales):
 def test_a_data_address_gives_symbol_and_offset(scales):
     address = elf.symbols(scales)["readings"].address + 12
     assert symbolize(scales, [address]) == [
-        {"address": hex(address), "frames": [], "symbol": "readings", "offset": 12}]
+        {"address": hex(address), "frames": [], "symbol": "readings", "offset": 12,
+         "variable": "readings[3]", "type": "int"}]
 
 
 def test_every_spelling_of_an_address(scales):
