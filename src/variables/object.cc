@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/limits.h"
+#include "elf/interposition.h"
 #include "types/measure.h"
 #include "variables/lookup.h"
 #include "variables/pieces.h"
@@ -64,6 +65,15 @@ Object Objects::declared(const dwarf::Entry& variable) {
                                        : Term::unknown("not defined in this file"));
   } else {
     object.storage = locator_ ? locator_->locate(variable) : locate_static(variable);
+  }
+  for (Piece& piece : object.storage) {
+    if (piece.term.kind() != Term::Kind::module_address) continue;
+    const elf::File& binary = module_->binary();
+    if (const std::optional indirect = elf::find_indirect_data(binary, piece.term.number())) {
+      const unsigned word = binary.address_size();
+      piece.term = Term::load(Term::leaf(Term::Kind::module_address, indirect->slot), word)
+                       .plus(indirect->offset, word);
+    }
   }
   return object;
 }

@@ -122,6 +122,14 @@ def test_names_in_cpp_lead_to_the_values(in_cpp):
     check_values(in_cpp, CPP_VALUES)
 
 
+def test_a_global_of_a_library_is_read_where_the_program_copied_it(workshop):
+    (workshop / "shared.c").write_text("int count; int get(void) { return count; }")
+    library = workshop.compile("gcc -g -O2 -shared -fPIC shared.c", "libshared.so")
+    slot = re.search(r"^(\w+) .*GLOB_DAT.* count", workshop.run("readelf -r", library).stdout, re.M)
+    [row] = json_lines(dverg("vars", "--json", library, "get", "count"))
+    assert row["location"] == f"[[{int(slot[1], 16):#x}]]"
+
+
 def test_an_inner_variable_hides_the_outer(in_c):
     rows = in_c.vars(in_c.point("inner"))
     assert [(row["name"], row["kind"], row["type"]) for row in rows] == [
