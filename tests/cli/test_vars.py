@@ -113,9 +113,9 @@ def check_values(program, values, may_lack=()):
 
 
 def test_paths_in_c_lead_to_the_values(in_c):
-    # Only gcc describes a pointer that it has optimized out.
+    # Only gcc describes a pointer that it has optimized out, or an optimized variable-length array.
     is_clang = b"clang version" in in_c.path.read_bytes()
-    check_values(in_c, C_VALUES, may_lack=["through"] if is_clang else [])
+    check_values(in_c, C_VALUES, may_lack=["through", "varying"] if is_clang else [])
 
 
 def test_names_in_cpp_lead_to_the_values(in_cpp):
