@@ -85,13 +85,16 @@ def compare(example_count: int) -> bool:
               for (line, _, log), holder in zip(refused, holders, strict=True)
               if "Failed to register" not in log or holder in allowed]
     accepted = out["accepted"].count("p:probe/")
-    # A message that is no omission is a spec that failed.
+    # BTF also names the parameters of a few functions whose code no DWARF covers.
+    unknown = answer.stderr.count("dverg: no variable")
     faults += [line for line in answer.stderr.splitlines()
-               if line.startswith("dverg: ") and "left out" not in line]
+               if re.match("dverg: (?!no variable|.*left out)", line)]
     shows_name = 'name="a-telling-name"' in out["trace"]
-    met = shows_name and not faults and accepted + len(refused) == len(definitions) > 0
+    met = (shows_name and not faults and unknown <= SPEC_COUNT // 100
+           and accepted + len(refused) == len(definitions) > 0)
 
-    print(f"probes: {SPEC_COUNT} specs gave {len(definitions)} definitions, "
+    print(f"probes: {SPEC_COUNT} specs, {unknown} of them with a name that DWARF lacks, "
+          f"gave {len(definitions)} definitions, "
           f"{sum('=' in line for line in definitions)} with their parameter; the kernel accepts "
           f"{accepted} and refuses {len(refused)}; {len(faults)} faults; vfs_read "
           f"{'shows' if shows_name else 'LACKS'} the file's name: {'met' if met else 'MISSED'}")
