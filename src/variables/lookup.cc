@@ -127,7 +127,7 @@ class Search {
     }
     const std::optional<Entry> imported =
         read_imports(first_declaration(instance).unit().root(), name);
-    if (imported) imported_.push_back(std::string(split_name(source_name(*imported)).scope));
+    if (imported) imported_.emplace_back(split_name(source_name(*imported)).scope);
     return std::nullopt;
   }
 

@@ -1,6 +1,7 @@
 #include "variables/object.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/limits.h"
 #include "elf/interposition.h"
@@ -94,7 +95,7 @@ Object Objects::within(const Object& whole, TypeId type, std::int64_t bytes, uns
     Piece& piece = object.storage.front();
     piece.term = piece.term.plus(bytes, graph().model.pointer_size);
     piece.bit_offset = bits;
-  } else if (static_cast<std::uint64_t>(bytes) >= limits::laid_out_size) {
+  } else if (bytes < 0 || std::cmp_greater_equal(bytes, limits::laid_out_size)) {
     object.storage = {Piece{}};
   } else {
     const Piece& first = whole.storage.front();

@@ -143,7 +143,7 @@ Object Objects::indexed(const Object& object, const Step& step) {
       node.is_unbounded || node.size == 0 || (node.size == 1 && object.ends_record);
   if (step.index < 0)
     fail(step.argument_position, format("'{}' is an array, and starts at 0", step.operand));
-  if (!is_open && static_cast<std::uint64_t>(step.index) >= node.size) {
+  if (!is_open && std::cmp_greater_equal(step.index, node.size)) {
     fail(step.argument_position, format("index {} is past the end of '{}': use 0 to {}", step.index,
                                         step.operand, node.size - 1));
   }

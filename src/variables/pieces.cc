@@ -50,7 +50,7 @@ Term read(const Piece& piece, bool with_sign, std::endian order) {
                          part_of(piece, count, {32, count - 32}, order)};
     return join(halves, count, with_sign, order);
   }
-  const Term whole = load(piece, size, order);
+  Term whole = load(piece, size, order);
   if (count == 8 * size && !with_sign) return whole;
   return whole.bits(order == std::endian::big ? (8 * size) - first - count : first, count,
                     with_sign);
