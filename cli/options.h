@@ -38,6 +38,10 @@ inline auto collect(std::vector<std::string>& target) {
   return [&target](std::string_view value) { target.emplace_back(value); };
 }
 
+inline Option source_dir_option(std::vector<std::string>& folders) {
+  return {"source-dir", 0, "DIR", "look for source files in DIR (repeatable)", collect(folders)};
+}
+
 [[noreturn]] void reject_choice(std::string_view what, std::string_view word,
                                 std::span<const std::string_view> choices);
 

@@ -59,9 +59,7 @@ void add_listing(Text& text, const LineListing& listing, const std::vector<std::
 ExitCode run(Invocation& invocation) {
   std::vector<std::string> folders;
   const auto operands = invocation.parse(
-      {{{"source-dir", 0, "DIR", "look for source files in DIR (repeatable)", collect(folders)}},
-       invocation.output_options(),
-       invocation.debug_file_options()});
+      {{source_dir_option(folders)}, invocation.output_options(), invocation.debug_file_options()});
   if (operands.size() != 2) invocation.reject("lines needs a FILE, and a FUNCTION or SOURCE");
   Text text;
   for (const LineListing& listing :

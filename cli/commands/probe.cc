@@ -34,9 +34,7 @@ void add_json(Text& text, const ProbeDefinition& definition, std::string_view fi
 ExitCode run(Invocation& invocation) {
   std::vector<std::string> folders;
   const auto operands = invocation.parse(
-      {{{"source-dir", 0, "DIR", "look for source files in DIR (repeatable)", collect(folders)}},
-       invocation.output_options(),
-       invocation.debug_file_options()});
+      {{source_dir_option(folders)}, invocation.output_options(), invocation.debug_file_options()});
   if (operands.empty()) invocation.reject("probe needs a FILE");
   Probes& probes = invocation.keep(Probes(invocation.open_module(operands.front()), folders));
 

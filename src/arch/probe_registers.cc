@@ -37,7 +37,6 @@ constexpr ProbeRegisters on_x86_64{
     .result = 0,
     .second_result = 1,
     .returns_result_address = true,
-    .global_data_relocation = R_X86_64_GLOB_DAT,
     .has_refused_prefix = has_refused_x86_prefix,
 };
 constexpr ProbeRegisters on_aarch64{
@@ -49,7 +48,6 @@ constexpr ProbeRegisters on_aarch64{
     .result = 0,
     .second_result = 1,
     .returns_result_address = false,
-    .global_data_relocation = R_AARCH64_GLOB_DAT,
     .has_refused_prefix = [](Bytes) { return false; },
 };
 

@@ -20,8 +20,7 @@ struct ProbeRegisters {
   // Where a function leaves the first and second word of an integer result.
   std::uint8_t result;
   std::uint8_t second_result;
-  bool returns_result_address;           // of a struct that is returned in memory
-  std::uint32_t global_data_relocation;  // fills a slot of the global offset table
+  bool returns_result_address;  // of a struct that is returned in memory
   // Whether a uprobe is refused at the instruction that starts `code`, for a prefix that it has.
   bool (*has_refused_prefix)(Bytes code);
 };

@@ -5,7 +5,7 @@
 
 namespace dverg::elf {
 
-std::optional<IndirectData> find_indirect_data(const File& file, std::uint64_t address) {
+IndirectData::IndirectData(const File& file) {
   const Section* got = file.find_section(".got");
   for (const Section& table : file.sections()) {
     if (got == nullptr || !holds_relocations(table) || !table.is_loaded() ||
@@ -15,11 +15,17 @@ std::optional<IndirectData> find_indirect_data(const File& file, std::uint64_t a
     for (const Relocation& relocation : read_relocations(file, table)) {
       if (!got->holds(relocation.offset) || relocation.symbol >= symbols.size()) continue;
       const Symbol symbol = symbols[relocation.symbol];
-      if (symbol.type == STT_OBJECT && symbol.section != nullptr &&
-          address - symbol.value < symbol.size) {
-        return IndirectData{relocation.offset, address - symbol.value};
+      if (symbol.type == STT_OBJECT && symbol.is_defined) {
+        variables_.push_back({symbol.value, symbol.size, relocation.offset});
       }
     }
+  }
+}
+
+std::optional<IndirectData::Place> IndirectData::find(std::uint64_t address) const {
+  for (const Variable& variable : variables_) {
+    const std::uint64_t offset = address - variable.address;
+    if (offset < variable.size) return Place{variable.slot, offset};
   }
   return std::nullopt;
 }

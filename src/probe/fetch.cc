@@ -197,10 +197,10 @@ std::string FetchWriter::global(std::uint64_t address) const {
   const auto distance = [](std::uint64_t from, std::uint64_t to) {
     return static_cast<std::int64_t>(to - from);
   };
-  const Target::Import* import = target_->import_at(address);
-  if (import == nullptr) return load_from(distance(address_, address), here);
-  return load_from(distance(import->address, address),
-                   load_from(distance(address_, import->slot), here));
+  const std::optional indirect = target_->indirect_data().find(address);
+  if (!indirect) return load_from(distance(address_, address), here);
+  return load_from(static_cast<std::int64_t>(indirect->offset),
+                   load_from(distance(address_, indirect->slot), here));
 }
 
 void FetchWriter::refuse(const Term& term) const {

@@ -7,7 +7,6 @@
 
 #include "arch/machine.h"
 #include "base/format.h"
-#include "elf/relocations.h"
 
 namespace dverg::probe {
 namespace {
@@ -134,19 +133,6 @@ void Target::read_program() {
                 "0xa0; give a symbolic link that has none",
                 {path_});
   }
-
-  const elf::Section* dynamic = file.find_section(SHT_DYNSYM);
-  const elf::Section* relocations = file.find_section(".rela.dyn");
-  if (dynamic == nullptr || relocations == nullptr) return;
-  const elf::SymbolTable symbols(file, *dynamic);
-  for (const elf::Relocation& relocation : elf::read_relocations(file, *relocations)) {
-    if (relocation.type != registers_->global_data_relocation ||
-        relocation.symbol >= symbols.size())
-      continue;
-    const elf::Symbol symbol = symbols[relocation.symbol];
-    if (symbol.is_defined && symbol.type == STT_OBJECT)
-      imports_.push_back({symbol.value, symbol.size, relocation.offset});
-  }
 }
 
 const elf::Section* Target::section_at(std::uint64_t address) const {
@@ -220,12 +206,6 @@ std::string Target::kernel_data(std::uint64_t address) const {
                anchor->name, address - anchor->address));
   }
   return format("{}+{}", anchor->name, address - anchor->address);
-}
-
-const Target::Import* Target::import_at(std::uint64_t address) const {
-  const auto found = std::ranges::find_if(
-      imports_, [&](const Import& import) { return address - import.address < import.size; });
-  return found != imports_.end() ? &*found : nullptr;
 }
 
 }  // namespace dverg::probe

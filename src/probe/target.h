@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "arch/probe_registers.h"
+#include "elf/interposition.h"
 #include "module/module.h"
 #include "probe/site.h"
 
@@ -25,13 +26,6 @@ class Target {
  public:
   enum class Kind : std::uint8_t { kernel, kernel_module, user };
 
-  // A global that the dynamic linker may bind elsewhere, and the word that says where it did.
-  struct Import {
-    std::uint64_t address = 0;
-    std::uint64_t size = 0;
-    std::uint64_t slot = 0;
-  };
-
   // Throws `Error` if the file cannot be probed.
   explicit Target(const module::Module& module);
 
@@ -45,8 +39,7 @@ class Target {
   std::string place(const Site& site) const;
   // "_text+4096", for a fetch from the kernel or a module. Throws `Refusal`.
   std::string kernel_data(std::uint64_t address) const;
-  // Null if the program uses the global at this address where the file has it.
-  const Import* import_at(std::uint64_t address) const;
+  const elf::IndirectData& indirect_data() const { return indirect_data_; }
 
  private:
   struct Anchor {
@@ -77,7 +70,7 @@ class Target {
   std::uint64_t text_ = 0;  // the address of `_text`
   std::vector<ForbiddenCode> forbidden_;
   std::vector<Anchor> anchors_;  // a module's symbols of unique names, by address
-  std::vector<Import> imports_;
+  elf::IndirectData indirect_data_{module_->binary()};
 };
 
 }  // namespace dverg::probe

@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "base/limits.h"
-#include "elf/interposition.h"
 #include "types/measure.h"
 #include "variables/lookup.h"
 #include "variables/pieces.h"
@@ -70,7 +69,8 @@ Object Objects::declared(const dwarf::Entry& variable) {
   for (Piece& piece : object.storage) {
     if (piece.term.kind() != Term::Kind::module_address) continue;
     const elf::File& binary = module_->binary();
-    if (const std::optional indirect = elf::find_indirect_data(binary, piece.term.number())) {
+    if (!indirect_data_) indirect_data_.emplace(binary);
+    if (const std::optional indirect = indirect_data_->find(piece.term.number())) {
       const unsigned word = binary.address_size();
       piece.term = Term::load(Term::leaf(Term::Kind::module_address, indirect->slot), word)
                        .plus(indirect->offset, word);

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "base/near_names.h"
+#include "elf/interposition.h"
 #include "types/type_importer.h"
 #include "variables/locator.h"
 #include "variables/path.h"
@@ -71,6 +72,7 @@ class Objects {
                 std::uint16_t bit_size) const;
 
   const module::Module* module_;
+  std::optional<elf::IndirectData> indirect_data_;
   types::TypeImporter* types_;
   const Scopes* scopes_;
   std::optional<Locator> locator_;
