@@ -16,7 +16,8 @@
 
 namespace dverg::arch {
 
-// One that occurs in debug and unwind sections: it stores symbol + addend.
+// One that occurs in debug and unwind sections, or a kernel module's code: it stores symbol +
+// addend.
 struct Relocation {
   std::uint32_t type = 0;
   std::uint8_t size = 0;

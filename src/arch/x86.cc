@@ -13,7 +13,7 @@ constexpr std::array x86_64_relocations{
     Relocation{R_X86_64_32, 4},         Relocation{R_X86_64_64, 8},
     Relocation{R_X86_64_32S, 4},        Relocation{R_X86_64_DTPOFF32, 4},
     Relocation{R_X86_64_DTPOFF64, 8},   Relocation{R_X86_64_PC32, 4, true},
-    Relocation{R_X86_64_PC64, 8, true},
+    Relocation{R_X86_64_PC64, 8, true}, Relocation{R_X86_64_PLT32, 4, true},
 };
 
 constexpr std::array i386_relocations{

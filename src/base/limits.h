@@ -25,6 +25,10 @@ inline constexpr std::size_t expression_steps = 10'000;
 inline constexpr std::size_t expression_stack = 64;
 inline constexpr std::size_t location_branches = 6;
 inline constexpr std::size_t term_size = 2000;
+inline constexpr std::uint64_t function_size = std::uint64_t{32} << 20;
+inline constexpr std::uint64_t jump_table = std::uint64_t{1} << 20;
+inline constexpr std::uint64_t flow_edges = std::uint64_t{1} << 23;
+
 inline constexpr std::size_t rules_per_frame = 96;
 inline constexpr std::size_t remembered_frame_states = 16;
 // A stack of 8 MB that has overflowed holds half as many.

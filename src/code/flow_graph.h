@@ -19,7 +19,8 @@ struct Span {
   std::uint64_t end = 0;
 };
 
-// A way that no instruction shows: to an exception's landing pad, or one that the kernel patches in.
+// A way that no instruction shows: to an exception's landing pad, or one that the kernel patches
+// in.
 struct HiddenEdge {
   std::uint64_t from = 0;  // the instruction
   std::uint64_t to = 0;
@@ -28,9 +29,9 @@ struct HiddenEdge {
 struct FunctionCode {
   std::vector<Span> parts{};  // the cold ones too, in any order
   std::uint64_t entry = 0;
-  // Asked for each call. May be null.
+  // Each may be null. The first may rewrite a jump or call that leaves the function.
+  std::function<void(Instruction&)> see_through_thunk{};
   std::function<bool(const Instruction& call)> never_returns{};
-  // Asked once, with the instructions. May be null.
   std::function<std::vector<HiddenEdge>(std::span<const Instruction>)> hidden_edges{};
 };
 
@@ -46,13 +47,14 @@ struct Block {
   Ids predecessors{};
   bool is_reachable = false;  // from the entry
   // It ends in a jump to a computed address that no table explains: a tail call, or a computed
-  // goto. Its successors are then the blocks that nothing else leads to.
+  // goto. Its successors are the labels whose addresses are taken, and what nothing leads to.
   bool has_unknown_exit = false;
 };
 
 class FlowGraph {
  public:
-  // Empty if the file lacks the code, as a debug file does, or there is no decoder for it.
+  // Empty if the file lacks the code, as a debug file does, or there is no decoder for it. Throws
+  // `Error` past a limit.
   static std::optional<FlowGraph> build(const elf::File& binary, const FunctionCode& function);
 
   const Decoder& decoder() const { return *decoder_; }
@@ -68,6 +70,7 @@ class FlowGraph {
 
   // Empty unless an instruction starts there.
   std::optional<std::uint32_t> index_of(std::uint64_t address) const;
+  std::optional<std::uint32_t> index_holding(std::uint64_t address) const;
   BlockId block_of(std::uint32_t instruction) const;
   // Whether the instruction reads a table of this function's own addresses, to jump through it.
   bool reads_jump_table(std::uint32_t instruction) const;

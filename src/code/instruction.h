@@ -2,6 +2,7 @@
 // and what it does to the general registers. A decoder fills this in; no analysis reads opcodes.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <span>
@@ -27,10 +28,11 @@ enum class Flow : std::uint8_t {
   stop,  // a trap, or bytes that are no instruction
 };
 
-// What becomes of `destination`. Whatever else is among the written registers gets an unknown value.
+// What becomes of `destination`. Whatever else is among the written registers gets an unknown
+// value.
 enum class Operation : std::uint8_t {
   other,
-  nothing,      // a no-op, whose operands mean nothing
+  nothing,      // a no-op or other padding, whose operands mean nothing
   move,         // source; one that is narrower is extended with zeros
   move_signed,  // source, extended with its sign
   move_if,      // source, or it stays
@@ -97,17 +99,25 @@ struct Instruction {
   Flow flow = Flow::next;
   Operation operation = Operation::other;
   bool is_valid : 1 = true;
+  bool never_returns : 1 = false;  // of a call, where the flow graph has found that out
   bool is_repeated : 1 = false;
   bool is_atomic : 1 = false;
-  bool is_floating : 1 = false;  // it computes on floating-point numbers, and does not just move them
+  bool is_floating : 1 =
+      false;  // it computes on floating-point numbers, and does not just move them
 
   std::uint64_t end() const { return address + size; }
   std::uint64_t target() const { return static_cast<std::uint64_t>(constant); }
   bool is_call() const { return flow == Flow::call || flow == Flow::indirect_call; }
+  bool has_target() const {
+    return flow == Flow::jump || flow == Flow::branch || flow == Flow::call;
+  }
+  bool may_go_on() const {
+    return flow == Flow::next || flow == Flow::branch || (is_call() && !never_returns);
+  }
   // Those that it reads or writes.
   std::span<const MemoryOperand> accesses() const {
     const auto touches = [](const MemoryOperand& one) { return one.is_read || one.is_written; };
-    return {memory.data(), touches(memory[1]) ? 2U : touches(memory[0]) ? 1U : 0U};
+    return {memory.data(), static_cast<std::size_t>(std::ranges::count_if(memory, touches))};
   }
 };
 

@@ -21,7 +21,7 @@ void read_augmentation(Cursor& body, std::string_view letters, const PointerRead
         pointers.skip(data, {data.u8()});
         break;
       case 'L':  // the encoding of that routine's data
-        data.skip(1);
+        common.handler_encoding = {data.u8()};
         break;
       case 'S':
         common.is_signal_frame = true;
@@ -121,6 +121,19 @@ FrameEntry FrameSection::entry_at(std::uint64_t offset, const CommonFrameEntry* 
   if (entry.common.has_augmentation_data) body.skip(body.uleb());
   entry.instructions = body.rest();
   return entry;
+}
+
+std::optional<std::uint64_t> FrameSection::handler_table(const FrameEntry& entry) const {
+  const PointerEncoding encoding = entry.common.handler_encoding;
+  if (encoding.is_omitted()) return std::nullopt;
+  const PointerReader pointers = pointers_of(entry.common);
+  Cursor body = record_at(entry.offset).body;
+  read_address(body, entry);
+  pointers.read_number(body, entry.common.address_encoding.format());
+  Cursor data = body.take(body.uleb());
+  if (Cursor stored = data; data.at_end() || pointers.read_number(stored, encoding.format()) == 0)
+    return std::nullopt;
+  return pointers.read(data, encoding);
 }
 
 std::uint64_t FrameSection::read_address(Cursor& cursor, const FrameEntry& entry) const {

@@ -22,6 +22,7 @@ struct CommonFrameEntry {
   std::uint8_t address_size = 0;
   std::uint8_t segment_size = 0;
   PointerEncoding address_encoding{};
+  PointerEncoding handler_encoding{0xff};
   bool has_augmentation_data = false;
   bool is_signal_frame = false;
   Bytes instructions{};
@@ -59,6 +60,8 @@ class FrameSection {
 
   // `known` saves reading the common entry again, if it is the same.
   FrameEntry entry_at(std::uint64_t offset, const CommonFrameEntry* known = nullptr) const;
+  // The address of its table of exception handlers, if it has one.
+  std::optional<std::uint64_t> handler_table(const FrameEntry& entry) const;
   // An address among the entry's instructions.
   std::uint64_t read_address(Cursor& cursor, const FrameEntry& entry) const;
 

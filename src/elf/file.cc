@@ -253,6 +253,16 @@ Bytes File::loaded_bytes(std::uint64_t address) const {
   return {};
 }
 
+Bytes File::contents_at(std::uint64_t address) const {
+  if (sections_.empty()) return loaded_bytes(address);
+  for (const Section& section : sections_) {
+    if (!section.holds(address) || !section.is_loaded() || !section.has_bytes()) continue;
+    const Bytes bytes = is_relocatable() ? contents(section).bytes() : stored_bytes(section);
+    return bytes.subspan(std::min<std::uint64_t>(address - section.address, bytes.size()));
+  }
+  return {};
+}
+
 std::optional<std::uint64_t> File::address_of_offset(std::uint64_t offset) const {
   for (const Segment& segment : segments_) {
     if (segment.type == PT_LOAD && offset - segment.offset < segment.file_size) {

@@ -92,6 +92,8 @@ class File {
 
   // From this address to the end of what its segment loads from the file. Empty if there is none.
   Bytes loaded_bytes(std::uint64_t address) const;
+  // The same by sections, where there are some: relocated, and empty in a debug file.
+  Bytes contents_at(std::uint64_t address) const;
   std::optional<std::uint64_t> address_of_offset(std::uint64_t offset) const;
 
  private:

@@ -9,14 +9,8 @@
 namespace dverg::elf {
 namespace {
 
-struct Slot {
-  std::uint64_t address;
-  std::string_view target;
-  std::uint64_t resolver;
-};
-
 struct Slots {
-  std::vector<Slot> by_address;
+  std::vector<ImportSlot> by_address;
   std::vector<std::uint64_t> lazy;  // addresses, in the order of the PLT's own relocations
 };
 
@@ -38,11 +32,13 @@ Slots read_slots(const File& file) {
       }
     }
   }
-  std::ranges::stable_sort(slots.by_address, {}, &Slot::address);
+  std::ranges::stable_sort(slots.by_address, {}, &ImportSlot::address);
   return slots;
 }
 
 }  // namespace
+
+std::vector<ImportSlot> read_import_slots(const File& file) { return read_slots(file).by_address; }
 
 bool holds_plt_stubs(const Section& section) {
   return section.is_code() && (section.name.starts_with(".plt") || section.name == ".iplt");
@@ -69,7 +65,8 @@ std::vector<PltStub> read_plt_stubs(const File& file) {
         stub->slot = slots.lazy[*stub->relocation_index];
       }
       if (!stub->slot) continue;
-      const auto slot = std::ranges::lower_bound(slots.by_address, *stub->slot, {}, &Slot::address);
+      const auto slot =
+          std::ranges::lower_bound(slots.by_address, *stub->slot, {}, &ImportSlot::address);
       if (slot != slots.by_address.end() && slot->address == *stub->slot) {
         stubs.push_back({address, stub->size, slot->target, slot->resolver});
       }

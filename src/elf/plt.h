@@ -17,6 +17,15 @@ struct PltStub {
   std::uint64_t resolver = 0;  // in place of `target`, for an indirect function of this file
 };
 
+// A word that the loader fills.
+struct ImportSlot {
+  std::uint64_t address = 0;
+  std::string_view target;
+  std::uint64_t resolver = 0;  // the relocation's addend, if it names no symbol
+};
+
+// By address.
+std::vector<ImportSlot> read_import_slots(const File& file);
 bool holds_plt_stubs(const Section& section);
 std::vector<PltStub> read_plt_stubs(const File& file);
 

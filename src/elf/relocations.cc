@@ -9,6 +9,11 @@
 namespace dverg::elf {
 namespace {
 
+// In loaded sections, each undefined symbol gets room of its own, so that code which refers to one
+// is not taken to mean the start of .text.
+constexpr std::uint64_t first_undefined = 0x2000'0000;
+constexpr std::uint64_t undefined_room = 0x4000;
+
 bool applies_to(const Section& table, const Section& section) {
   return holds_relocations(table) && table.info == section.index;
 }
@@ -52,6 +57,14 @@ bool needs_relocation(const File& file, const Section& section) {
          });
 }
 
+std::string_view undefined_symbol_at(const File& file, std::uint64_t address) {
+  const Section* table = file.is_relocatable() ? file.find_section(SHT_SYMTAB) : nullptr;
+  if (table == nullptr || address < first_undefined || address % undefined_room != 0) return {};
+  const SymbolTable symbols(file, *table);
+  const std::uint64_t index = (address - first_undefined) / undefined_room;
+  return index < symbols.size() && !symbols[index].is_defined ? symbols[index].name : "";
+}
+
 void relocate(const File& file, const Section& section, std::span<std::uint8_t> contents) {
   const arch::Machine* machine = arch::find_machine(file.machine());
   const auto kinds = machine != nullptr ? machine->relocations : std::span<arch::Relocation>();
@@ -77,7 +90,10 @@ void relocate(const File& file, const Section& section, std::span<std::uint8_t> 
           kind->size > contents.size() - relocation.offset) {
         throw Error(ErrorCode::malformed, "a relocation is out of range", place);
       }
-      std::uint64_t value = symbols[relocation.symbol].value;
+      const Symbol symbol = symbols[relocation.symbol];
+      std::uint64_t value = symbol.value;
+      if (section.is_loaded() && !symbol.is_defined && relocation.symbol != 0)
+        value = first_undefined + (relocation.symbol * undefined_room);
       if (kind->pc_relative) value -= section.address + relocation.offset;
       std::uint8_t* at = &contents[relocation.offset];
       if (kind->size == 8) {

@@ -3,33 +3,50 @@
 #pragma once
 
 #include <cstdint>
-#include <memory>
 #include <optional>
+#include <string_view>
 
+#include "base/lazy.h"
+#include "base/shared_cache.h"
 #include "code/flow_graph.h"
 #include "dwarf/entry.h"
+#include "elf/plt.h"
+#include "module/kernel_patches.h"
 
 namespace dverg::module {
 
-class Module;
-
-// Any thread may use it. Each call builds a graph anew; it is empty if the binary lacks the code, or
-// there is no decoder for it.
+// Any thread may use it. Each call builds a graph anew; it is empty if the binary lacks the code,
+// or there is no decoder for it. Damage is a warning of the module.
 class FunctionFlow {
  public:
   explicit FunctionFlow(const Module& module);
-  ~FunctionFlow();
 
   // Of a function with code that is not inlined.
   std::optional<code::FlowGraph> of(const dwarf::Entry& function) const;
   // Of the function that holds the address, by its debug info, or else its symbol or unwind info.
   std::optional<code::FlowGraph> at(std::uint64_t address) const;
 
+  // The symbol of what a call or jump leads to, past a stub or a slot of the global offset table,
+  // and without a version. Empty if it is not known.
+  std::string_view callee_name(const code::Instruction& call) const;
+  // The symbol whose address the loader puts in this slot of the global offset table, if any.
+  std::string_view import_at(std::uint64_t address) const;
+
  private:
-  struct Tables;
+  std::optional<code::FlowGraph> build(code::FunctionCode code, const dwarf::Entry* function) const;
+  std::optional<code::Span> extent_at(std::uint64_t address) const;
+  void see_through_thunk(code::Instruction& instruction) const;
+  bool never_returns(const code::Instruction& call) const;
+  bool has_no_way_out(std::uint64_t entry) const;
+  std::vector<code::HiddenEdge> hidden_edges(std::span<const code::Span> parts,
+                                             std::span<const code::Instruction> instructions) const;
 
   const Module* module_;
-  std::unique_ptr<Tables> tables_;
+  bool has_thunks_;
+  bool has_handlers_;
+  SharedCache endings_{std::size_t{1} << 14};  // of callees
+  Lazy<KernelPatches> patches_;
+  Lazy<std::vector<elf::ImportSlot>> slots_;
 };
 
 }  // namespace dverg::module

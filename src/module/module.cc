@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "elf/compression.h"
+#include "module/function_flow.h"
 
 namespace dverg::module {
 
@@ -13,6 +14,8 @@ Module::Module(std::unique_ptr<elf::File> binary, ModuleOptions options)
       code_(*binary_),
       search_(*binary_, options_),
       names_(arena_) {}
+
+Module::~Module() = default;
 
 const elf::File* Module::debug_file() const {
   const auto find = [&] {
@@ -72,6 +75,10 @@ const elf::File* Module::symbols_file() const {
 
 const CallFrames& Module::call_frames() const {
   return call_frames_.get([&] { return CallFrames(*this); });
+}
+
+const FunctionFlow& Module::flow() const {
+  return *flow_.get([&] { return std::make_unique<FunctionFlow>(*this); });
 }
 
 SharedCache Module::make_unwind_rules() const {

@@ -18,9 +18,12 @@
 
 namespace dverg::module {
 
+class FunctionFlow;
+
 class Module {
  public:
   Module(std::unique_ptr<elf::File> binary, ModuleOptions options);
+  ~Module();
 
   const elf::File& binary() const { return *binary_; }
   const ModuleOptions& options() const { return options_; }
@@ -42,6 +45,7 @@ class Module {
   const elf::File* symbols_file() const;
 
   const CallFrames& call_frames() const;
+  const FunctionFlow& flow() const;
   // What the unwinder has learned, for all processes that map the module.
   const SharedCache& unwind_rules() const {
     return unwind_rules_.get([this] { return make_unwind_rules(); });
@@ -66,6 +70,7 @@ class Module {
   Lazy<Symbols> symbols_;
   Lazy<SymbolSearch> symbol_search_;
   Lazy<CallFrames> call_frames_;
+  Lazy<std::unique_ptr<FunctionFlow>> flow_;
   Lazy<SharedCache> unwind_rules_;
 };
 
