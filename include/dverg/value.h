@@ -29,8 +29,8 @@ struct Value {
 
   Kind kind = Kind::unavailable;
   bool is_signed = false;
-  bool is_cut = false;     // a string, record or array goes on past what is here
-  bool is_single = false;  // a float that has no more than single precision
+  bool is_cut = false;         // a string, record or array goes on past what is here
+  std::uint8_t real_size = 0;  // the bytes of a float's type, which tell its precision
   // How many of the values that follow it in memory lie within it, at any depth.
   std::uint32_t nested = 0;
   std::string_view name{};  // empty for an element of an array
@@ -38,7 +38,7 @@ struct Value {
   // The two halves of 128 bits, extended with the sign if there is one.
   std::uint64_t number = 0;
   std::uint64_t high = 0;
-  double real = 0;
+  long double real = 0;
 
   // Not of a copy: the parts lie behind the original.
   ValueList parts() const;

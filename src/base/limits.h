@@ -71,6 +71,10 @@ inline constexpr std::uint64_t laid_out_size = std::uint64_t{1} << 58;
 inline constexpr std::size_t laid_out_members = std::size_t{1} << 20;
 inline constexpr std::size_t reordered_members = 8192;
 
+// Calls whose entry values a trace remembers, and the distinct values that it counts.
+inline constexpr std::size_t remembered_calls = std::size_t{1} << 20;
+inline constexpr std::size_t counted_values = std::size_t{1} << 20;
+
 inline constexpr std::uint64_t source_file = std::uint64_t{256} << 20;
 
 inline constexpr std::size_t warnings_per_module = 1000;

@@ -4,21 +4,16 @@
 #include <array>
 #include <bit>
 #include <charconv>
+#include <set>
 
 #include "base/format.h"
+#include "base/spelling.h"
 #include "probe/fetch.h"
 
 namespace dverg::probe {
 namespace {
 
 constexpr std::size_t npos = std::string_view::npos;
-
-bool is_digit(char byte) { return byte >= '0' && byte <= '9'; }
-
-bool is_name_byte(char byte) {
-  return is_digit(byte) || (byte >= 'a' && byte <= 'z') || (byte >= 'A' && byte <= 'Z') ||
-         byte == '_';
-}
 
 // Takes `prefix` and a decimal number from the front. The kernel would read "010" as octal.
 std::optional<unsigned> take_number(std::string_view& text, std::string_view prefix) {
@@ -77,8 +72,7 @@ ArgumentType parse_type(const Spec& spec, const Word& word) {
 void check_name(const Spec& spec, const Word& name) {
   if (name.text.size() > kernel_limits::argument_name)
     spec.fail(name, format("a name has at most {} characters", kernel_limits::argument_name));
-  if (name.text != to_identifier(name.text, kernel_limits::argument_name))
-    spec.fail(name, "an argument's name must be a C identifier");
+  if (!is_identifier(name.text)) spec.fail(name, "an argument's name must be a C identifier");
   if (is_reserved_name(name.text))
     spec.fail(name, format("the kernel keeps the name '{}' for itself", name.text));
 }
@@ -144,10 +138,35 @@ Argument parse_argument(const Spec& spec, const Word& word) {
   return argument;
 }
 
+std::vector<Argument> parse_arguments(const Spec& spec) {
+  std::vector<Argument> arguments;
+  std::set<std::string> names;
+  for (const Word& word : spec.arguments) {
+    const Argument& argument = arguments.emplace_back(parse_argument(spec, word));
+    if (!argument.name.text.empty() && !names.insert(argument.name.text).second)
+      spec.fail(argument.name, format("two arguments are named '{}'", argument.name.text));
+    if (argument.is_list() && spec.point.is_return)
+      spec.fail(word, "variables are gone when the function returns; read $retval and globals");
+  }
+  if (arguments.empty() && !spec.point.marker.text.empty())
+    arguments.push_back({.kind = Argument::Kind::parameters});
+  if (std::max(spec.group.size(), spec.event.size()) > kernel_limits::event_name) {
+    spec.fail(0, spec.text.find('='),
+              format("a group or event has at most {} characters", kernel_limits::event_name));
+  }
+  return arguments;
+}
+
+bool reads_variables(std::span<const Argument> arguments) {
+  return std::ranges::any_of(arguments, [](const Argument& argument) {
+    return argument.kind == Argument::Kind::path || argument.is_list();
+  });
+}
+
 void fail_at(const Spec& spec, const Argument& argument, const variables::PathError& error) {
   const std::string_view text = argument.expression.text;
   const std::string_view rest = text.substr(std::min(error.position(), text.size()));
-  const auto size = std::ranges::find_if_not(rest, is_name_byte) - rest.begin();
+  const auto size = std::ranges::find_if_not(rest, is_word) - rest.begin();
   spec.fail(argument.expression.position + error.position(), std::max<std::size_t>(size, 1),
             error.what(), error.code());
 }
@@ -168,8 +187,8 @@ std::string to_identifier(std::string_view text, std::size_t longest) {
   std::string name;
   bool after_gap = false;
   for (const char byte : text) {
-    if (is_name_byte(byte) && after_gap && !name.empty()) name += '_';
-    after_gap = !is_name_byte(byte);
+    if (is_word(byte) && after_gap && !name.empty()) name += '_';
+    after_gap = !is_word(byte);
     if (!after_gap) name += byte;
   }
   if (name.empty() || is_digit(name.front())) name.insert(0, 1, '_');

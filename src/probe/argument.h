@@ -3,8 +3,10 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "probe/spec.h"
 #include "variables/path.h"
@@ -45,10 +47,15 @@ struct Argument {
   variables::Path path{};
   ArgumentType type{};
   bool is_user_memory = false;
+
+  bool is_list() const { return kind == Kind::parameters || kind == Kind::locals; }
 };
 
 // Throws `Error` that points at the mistake.
 Argument parse_argument(const Spec& spec, const Word& word);
+// All of the spec's. A marker without any has $params.
+std::vector<Argument> parse_arguments(const Spec& spec);
+bool reads_variables(std::span<const Argument> arguments);
 
 // Throws it again, pointing into the spec.
 [[noreturn]] void fail_at(const Spec& spec, const Argument& argument,

@@ -1,10 +1,10 @@
 // From a spec to lines for kprobe_events or uprobe_events.
 #pragma once
 
-#include <set>
 #include <string>
 
 #include "dverg/probes.h"
+#include "probe/events.h"
 #include "probe/spec.h"
 #include "probe/target.h"
 #include "types/type_importer.h"
@@ -24,7 +24,7 @@ class Definer {
   Target target_;
   types::TypeImporter types_;
   std::vector<std::string> source_dirs_;
-  std::set<std::string> events_;  // "group/event"
+  EventNames events_;
 };
 
 }  // namespace dverg::probe

@@ -65,17 +65,6 @@ Window find_window(const Term& term, unsigned first, unsigned count) {
   return inner;
 }
 
-std::pair<Term, std::int64_t> split_sum(const Term& term) {
-  if (!has_constant_operand(term) || term.op() != Op::plus || term.size() != 8) return {term, 0};
-  return {term.left(), term.right().number()};
-}
-
-std::string load_from(std::int64_t offset, std::string_view base) {
-  if (!std::in_range<std::int32_t>(offset))
-    throw Refusal("lies at an offset past the kernel's limit of 32 bits");
-  return format("{:+}({})", offset, base);
-}
-
 unsigned container_for(unsigned bit_count) { return std::max(8U, std::bit_ceil(bit_count)); }
 
 // The first byte of the narrowest load that holds the window. An aligned one is preferred, as that
@@ -101,6 +90,17 @@ std::size_t number_after(std::string_view text, std::size_t position, std::size_
 }
 
 }  // namespace
+
+std::pair<Term, std::int64_t> split_sum(const Term& term) {
+  if (!has_constant_operand(term) || term.op() != Op::plus || term.size() != 8) return {term, 0};
+  return {term.left(), term.right().number()};
+}
+
+std::string load_from(std::int64_t offset, std::string_view base) {
+  if (!std::in_range<std::int32_t>(offset))
+    throw Refusal("lies at an offset past the kernel's limit of 32 bits");
+  return format("{:+}({})", offset, base);
+}
 
 std::string Fetch::field_type() const {
   return type.starts_with('b') ? 'u' + type.substr(type.find('/') + 1) : type;

@@ -5,6 +5,8 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
+#include <utility>
 
 #include "probe/target.h"
 #include "variables/term.h"
@@ -34,6 +36,11 @@ struct Fetch {
   // Throws `Refusal` if it is too long or too deep for the kernel.
   void check_limits() const;
 };
+
+// An address as a base and a constant offset.
+std::pair<variables::Term, std::int64_t> split_sum(const variables::Term& term);
+// "+8(%di)". Throws `Refusal` if the offset is too large.
+std::string load_from(std::int64_t offset, std::string_view base);
 
 // How the kernel prints a number. Each is the first letter of its types.
 enum class Notation : char { signed_ = 's', unsigned_ = 'u', hex = 'x' };

@@ -20,12 +20,6 @@ types::Node resolved(const types::Graph& graph, TypeId id) {
   return graph[types::resolve(graph, id)];
 }
 
-// `signed char` and `unsigned char` hold bytes.
-bool is_text(const types::Node& node) {
-  return node.kind == Kind::integer &&
-         (node.name.view() == "char" || node.name.view() == "char8_t");
-}
-
 bool is_number(const types::Node& node) {
   return node.kind == Kind::integer || node.kind == Kind::enum_ || node.kind == Kind::pointer;
 }
@@ -56,7 +50,8 @@ Fetch fetch_elements(const FetchWriter& writer, variables::Objects& objects, con
 ArgumentType type_for_array(const types::Graph& graph, const types::Node& array,
                             const ArgumentType& asked) {
   const types::Node element = resolved(graph, array.target);
-  if (asked.kind == Asked::from_source && is_text(element)) return {Asked::string, "string"};
+  if (asked.kind == Asked::from_source && variables::is_text(element))
+    return {Asked::string, "string"};
   if (!is_number(element)) throw Refusal("is an array of more than numbers; name an element");
   if (array.is_unbounded || array.size == 0 || array.size > kernel_limits::array_length) {
     throw Refusal(
@@ -116,7 +111,7 @@ Fetch fetch_object(const FetchWriter& writer, variables::Objects& objects, const
   if (node.kind == Kind::array && type.kind != Asked::bit_field)
     return fetch_elements(writer, objects, object, type_for_array(graph, node, type));
   if (type.kind == Asked::from_source && node.kind == Kind::pointer &&
-      is_text(resolved(graph, node.target))) {
+      variables::is_text(resolved(graph, node.target))) {
     return fetch_elements(writer, objects, object, {Asked::string, "string"});
   }
 

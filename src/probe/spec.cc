@@ -13,12 +13,6 @@ namespace {
 constexpr std::size_t npos = std::string_view::npos;
 constexpr std::string_view blanks = " \t\r\n";
 
-bool is_digit(char character) { return character >= '0' && character <= '9'; }
-
-bool is_identifier(std::string_view text) {
-  return !text.empty() && !is_digit(text.front()) && std::ranges::all_of(text, is_word);
-}
-
 // Functions have dots too: f.isra.0, main.run.
 bool is_file_name(std::string_view name) {
   constexpr std::string_view suffixes[] = {".c",   ".h",   ".cc",  ".hh",  ".cpp", ".hpp", ".cxx",

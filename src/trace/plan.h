@@ -25,7 +25,7 @@ struct PlanOptions {
 struct SpecReport {
   const probe::Target* target = nullptr;
   std::string spec{};
-  // Whole sites that are left out, and values that every hit there shows as unavailable.
+  // The sites that are left out. A value that cannot be read says so in each hit.
   std::vector<ProbeOmission> omissions{};
   std::size_t site_count = 0;  // with those that are left out
   std::size_t probed_sites = 0;

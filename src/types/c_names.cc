@@ -6,6 +6,7 @@
 
 #include "base/format.h"
 #include "base/limits.h"
+#include "base/spelling.h"
 
 namespace dverg::types::c {
 namespace {
@@ -61,15 +62,6 @@ bool is_reserved(std::string_view name) {
          (name.ends_with("__") || std::ranges::any_of(reserved_prefixes, [&](auto prefix) {
             return name.starts_with(prefix);
           }));
-}
-
-bool is_digit(char byte) { return byte >= '0' && byte <= '9'; }
-bool is_word_byte(char byte) {
-  return byte == '_' || is_digit(byte) || ((byte | 0x20) >= 'a' && (byte | 0x20) <= 'z');
-}
-
-bool is_identifier(std::string_view name) {
-  return !name.empty() && !is_digit(name.front()) && std::ranges::all_of(name, is_word_byte);
 }
 
 // What C++ and Rust write before an enumerator: its enum if that is scoped, else the enum's scope.
@@ -154,7 +146,7 @@ std::string to_identifier(std::string_view name) {
   std::string result;
   std::string_view gap;
   for (const char byte : name) {
-    if (is_word_byte(byte)) {
+    if (is_word(byte)) {
       result.append(result.empty() ? "" : gap).push_back(byte);
       gap = "";
     } else if (byte == '*' || byte == '&') {

@@ -33,6 +33,10 @@ TypeId TypeImporter::type_of(const dwarf::Entry& entry) {
   });
 }
 
+TypeId TypeImporter::type_at(const dwarf::Entry& entry) {
+  return guard([&] { return import(outline_.place_of(entry)); });
+}
+
 TypeId TypeImporter::prototype_of(const dwarf::Entry& function) {
   return guard([&] {
     return decode(function, [&](const Node& node, std::span<const Member> parts) {

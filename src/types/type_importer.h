@@ -24,6 +24,8 @@ class TypeImporter final : DwarfDecoder {
   // What a variable, parameter or member is, or a function returns. It is complete if its unit
   // defines it.
   TypeId type_of(const dwarf::Entry& entry);
+  // The type that the entry itself describes. A struct, union or enum is still a forward.
+  TypeId type_at(const dwarf::Entry& entry);
   // Of a function, with its parameters' names.
   TypeId prototype_of(const dwarf::Entry& function);
 

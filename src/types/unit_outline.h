@@ -38,6 +38,7 @@ class UnitOutline {
   std::size_t size() const { return items_.size(); }
   Tag tag(Place place) const { return items_[place].entry.tag(); }
   dwarf::Entry entry(Place place) const { return items_[place].entry; }
+  Place place_of(const dwarf::Entry& entry);
   bool is_class_member(Place place) const;
   Identity identify(Place place);
   // For a caller that has read the bare name.
@@ -81,7 +82,6 @@ class UnitOutline {
     return ((bits + (bits >> 4)) & 0x0f0f'0f0f) * 0x0101'0101 >> 24;
   }
   Place find_slowly(const dwarf::Unit& unit, const dwarf::Value& reference);
-  Place place_of(const dwarf::Entry& entry);
   Place scope_of(Place place);
   Identity identify(Place place, Name bare, unsigned depth);
   Identity as_scope(Place place, unsigned depth);

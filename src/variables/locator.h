@@ -21,6 +21,8 @@ class Locator {
   // The caller's stack pointer at the call. It tells one activation of the function from another.
   Term call_frame_address() const;
   Term frame_base() const;
+  // Whether the function's own code may jump to the point.
+  bool may_be_jumped_to() const;
 
  private:
   Storage locate_or_throw(const dwarf::Entry& variable) const;
@@ -31,7 +33,6 @@ class Locator {
   Term base_register(std::uint64_t number) const;
   const char* why_frame_is_not_ready(bool needs_registers) const;
   bool needs_frame(const Piece& piece, bool needs_registers) const;
-  bool may_be_jumped_to() const;
   std::uint64_t body_address() const;
   const FrameShape& shape() const;
 

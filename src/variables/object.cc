@@ -44,6 +44,11 @@ std::optional<std::uint64_t> fixed_size(const types::Graph& graph, TypeId type) 
   return size < limits::laid_out_size ? size : std::nullopt;
 }
 
+bool is_text(const types::Node& node) {
+  return node.kind == Kind::integer &&
+         (node.name.view() == "char" || node.name.view() == "char8_t");
+}
+
 Objects::Objects(const module::Module& module, types::TypeImporter& types, const Scopes* scopes)
     : module_(&module), types_(&types), scopes_(scopes) {
   if (scopes != nullptr) locator_.emplace(module, *scopes);

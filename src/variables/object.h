@@ -25,6 +25,9 @@ struct Object {
 // In bytes. Empty if the type is incomplete, or has a length that is known only at run time.
 std::optional<std::uint64_t> fixed_size(const types::Graph& graph, TypeId type);
 
+// Whether an array of it is a string. `signed char` and `unsigned char` hold bytes.
+bool is_text(const types::Node& node);
+
 // An object that cannot be read is no error: its terms are unknown, and say why. For one thread. It
 // borrows what it is given; keep the importer for all the points of a module.
 class Objects {

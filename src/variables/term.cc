@@ -20,8 +20,6 @@ struct Term::Node {
   std::size_t weight = 1;  // as a tree: parts may be shared, and a walk visits them each time
 };
 
-namespace {
-
 std::optional<std::uint64_t> apply(Term::Kind kind, Op op, std::uint64_t left, std::uint64_t right,
                                    unsigned size) {
   if (kind == Term::Kind::operation) return dwarf::compute(op, left, right, size);
@@ -33,8 +31,6 @@ std::optional<std::uint64_t> apply(Term::Kind kind, Op op, std::uint64_t left, s
   const std::uint64_t sign = std::uint64_t{1} << ((8 * size) - 1);
   return dwarf::compute(op, left ^ sign, right ^ sign, size);
 }
-
-}  // namespace
 
 Term Term::make(Node node) {
   for (const Term& part : node.parts) {

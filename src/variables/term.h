@@ -69,6 +69,10 @@ class Term {
   std::shared_ptr<const Node> node_;
 };
 
+// The step of a term of the kind `operation` or `other_sign`. Empty for a division by zero.
+std::optional<std::uint64_t> apply(Term::Kind kind, dwarf::Op op, std::uint64_t left,
+                                   std::uint64_t right, unsigned size);
+
 // What a term's leaves stand for, at one instant.
 class TermInputs {
  public:
