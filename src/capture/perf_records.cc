@@ -68,7 +68,7 @@ SampleRecord decode_sample(const Record& record, const perf_event_attr& event) {
   }
   if (has(PERF_SAMPLE_READ)) sample.counts = read_counts(fields, event.read_format);
   if (has(PERF_SAMPLE_CALLCHAIN)) sample.chain = fields.array(fields.u64());
-  if (has(PERF_SAMPLE_RAW)) fields.skip(fields.u32());
+  if (has(PERF_SAMPLE_RAW)) sample.raw = fields.bytes(fields.u32());
   if (has(PERF_SAMPLE_BRANCH_STACK)) skip_branches(fields, event.branch_sample_type);
   if (has(PERF_SAMPLE_REGS_USER)) sample.registers_abi = fields.u64();
   if (sample.registers_abi != PERF_SAMPLE_REGS_ABI_NONE) {

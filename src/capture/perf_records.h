@@ -68,6 +68,7 @@ struct SampleRecord {
   std::uint64_t period = 1;
   Counts counts{};
   Bytes chain{};
+  Bytes raw{};  // a tracepoint's record
   std::uint64_t registers_abi = PERF_SAMPLE_REGS_ABI_NONE;
   Bytes registers{};
   Bytes stack{};  // only the part that the kernel filled

@@ -1,12 +1,9 @@
-#include <sys/stat.h>
-
 #include <algorithm>
 #include <deque>
 
 #include "base/format.h"
-#include "base/pages.h"
-#include "capture/jit_map.h"
 #include "capture/procfs.h"
+#include "capture/running_process.h"
 #include "capture/sources.h"
 #include "capture/stack_copy.h"
 #include "capture/thread_source.h"
@@ -31,21 +28,6 @@ struct Snapshot {
   module::AddressSpace nothing;
 };
 
-void check_target(std::int32_t pid) {
-  const auto refuse = [](const std::string& cause) {
-    return Error(ErrorCode::invalid_argument, cause);
-  };
-  const ThreadStatus status(pid);
-  if (!status.exists()) throw refuse(format("there is no process {}", pid));
-  const std::int64_t process = status.number("Tgid");
-  if (process == ::getpid())
-    throw refuse(format("{} is this process, which cannot stop itself", pid));
-  if (process != pid) throw refuse(format("{} is a thread of process {}", pid, process));
-  if (is_kernel_thread(pid)) {
-    throw refuse(format("{} is a kernel thread, which has no user stack", pid));
-  }
-}
-
 // The main thread is asked last, because a thread that calls exec takes its place.
 bool has_exited(std::int32_t pid) {
   const auto has_ended = [](std::int32_t tid) { return ThreadStatus(tid).has_ended(); };
@@ -68,39 +50,6 @@ Stop copy_threads(std::span<const StoppedThread> threads) {
   return stop;
 }
 
-// A file's real path comes first, because its debug files are looked for beside it.
-std::vector<std::string> paths_to(const MemoryArea& area, std::int32_t tid) {
-  const auto is_mapped_file = [&](const std::string& path) {
-    struct stat status{};
-    return ::stat(path.c_str(), &status) == 0 && status.st_ino == area.inode &&
-           status.st_dev == area.device;
-  };
-  if (is_mapped_file(area.name)) return {area.name};
-  std::vector<std::string> paths;
-  const auto add_if_readable = [&](std::string path) {
-    if (::access(path.c_str(), R_OK) == 0) paths.push_back(std::move(path));
-  };
-  if (!area.is_deleted()) add_if_readable(proc_path(tid, "root") + area.name);
-  // This takes privileges, unlike the program's own link.
-  add_if_readable(proc_path(tid, format("map_files/{:x}-{:x}", area.begin, area.end)));
-  const std::string program = proc_path(tid, "exe");
-  std::string target(area.name.size() + 1, '\0');
-  target.resize(std::max<ssize_t>(0, ::readlink(program.c_str(), target.data(), target.size())));
-  if (target == area.name) add_if_readable(program);
-  return paths;
-}
-
-// The process wrote its perf map under its own root, and with the pid that it knows itself by.
-std::shared_ptr<const module::Image> generated_code(std::int32_t pid) {
-  const std::string name = format("/tmp/perf-{}.map", ThreadStatus(pid).last_number("NSpid"));
-  auto open = [path = proc_path(pid, "root") + name]() -> module::Image::Contents {
-    if (::access(path.c_str(), F_OK) != 0) return {};
-    return {.symbols = read_jit_map(as_text(Pages::of_file(path).bytes()))};
-  };
-  return std::make_shared<const module::Image>(module::Image::Kind::anonymous, "[anon]", "",
-                                               std::move(open));
-}
-
 void map_code(std::deque<Stop>& stops, std::int32_t pid, module::ImageCache& images) {
   const auto anonymous = images.add(generated_code(pid));
   const bool has_main_thread = !ThreadStatus(pid).has_ended();
@@ -118,7 +67,15 @@ void map_code(std::deque<Stop>& stops, std::int32_t pid, module::ImageCache& ima
 }  // namespace
 
 std::unique_ptr<SampleSource> snapshot_process(std::int32_t pid, module::ImageCache& images) {
-  check_target(pid);
+  if (pid == ::getpid()) {
+    throw Error(ErrorCode::invalid_argument,
+                format("{} is this process, which cannot stop itself", pid));
+  }
+  check_process(pid);
+  if (is_kernel_thread(pid)) {
+    throw Error(ErrorCode::invalid_argument,
+                format("{} is a kernel thread, which has no user stack", pid));
+  }
   const auto snapshot = std::make_shared<Snapshot>();
   std::vector<std::int32_t> blocked;
   // An exec can end every thread that was listed, although the process lives on.

@@ -50,6 +50,17 @@ MemoryArea parse_area(std::string_view line) {
   return area;
 }
 
+std::vector<std::int32_t> list_ids(const std::string& path) {
+  const auto close = [](DIR* folder) { ::closedir(folder); };
+  const std::unique_ptr<DIR, decltype(close)> folder(::opendir(path.c_str()));
+  std::vector<std::int32_t> ids;
+  while (const dirent* entry = folder ? ::readdir(folder.get()) : nullptr) {
+    if (const auto id = to_number<std::int32_t>(entry->d_name)) ids.push_back(id);
+  }
+  std::ranges::sort(ids);
+  return ids;
+}
+
 }  // namespace
 
 std::string proc_path(std::int32_t tid, std::string_view name) {
@@ -64,15 +75,35 @@ std::string read_proc_file(const std::string& path) {
   }
 }
 
-std::vector<std::int32_t> list_threads(std::int32_t pid) {
-  const auto close = [](DIR* folder) { ::closedir(folder); };
-  const std::unique_ptr<DIR, decltype(close)> folder(::opendir(proc_path(pid, "task").c_str()));
-  std::vector<std::int32_t> tids;
-  while (const dirent* entry = folder ? ::readdir(folder.get()) : nullptr) {
-    if (const auto tid = to_number<std::int32_t>(entry->d_name)) tids.push_back(tid);
+std::vector<std::int32_t> list_threads(std::int32_t pid) { return list_ids(proc_path(pid, "task")); }
+
+std::vector<std::int32_t> list_processes() { return list_ids("/proc"); }
+
+std::vector<std::int32_t> list_family(std::int32_t pid) {
+  std::vector<std::int32_t> family{pid};
+  for (std::size_t index = 0; index < family.size(); ++index) {
+    for (const std::int32_t tid : list_threads(family[index])) {
+      const std::string children = read_proc_file(proc_path(tid, format("task/{}/children", tid)));
+      for (std::string_view rest = children; !rest.empty();) {
+        const auto child = to_number<std::int32_t>(take_until(rest, ' '));
+        if (child != ::getpid()) family.push_back(child);
+      }
+    }
   }
-  std::ranges::sort(tids);
-  return tids;
+  return family;
+}
+
+// 0-3,8,10-11
+std::vector<int> online_processors() {
+  const std::string list = read_file("/sys/devices/system/cpu/online");
+  std::vector<int> cpus;
+  for (std::string_view rest = list; !rest.empty();) {
+    std::string_view range = take_until(rest, ',');
+    const int first = to_number<int>(take_until(range, '-'));
+    const int last = range.empty() ? first : to_number<int>(range);
+    for (int cpu = first; cpu <= last; ++cpu) cpus.push_back(cpu);
+  }
+  return cpus;
 }
 
 std::string thread_name(std::int32_t tid) {

@@ -18,6 +18,11 @@ std::string read_proc_file(const std::string& path);
 
 // In rising order.
 std::vector<std::int32_t> list_threads(std::int32_t pid);
+std::vector<std::int32_t> list_processes();
+// The process and its descendants, without this process and those below it.
+std::vector<std::int32_t> list_family(std::int32_t pid);
+// Throws `Error` if the system does not tell.
+std::vector<int> online_processors();
 std::string thread_name(std::int32_t tid);
 bool is_kernel_thread(std::int32_t tid);
 std::vector<MemoryArea> parse_maps(std::string_view text);

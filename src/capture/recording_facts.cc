@@ -2,9 +2,7 @@
 
 #include <sys/utsname.h>
 
-#include "base/format.h"
-#include "base/read_file.h"
-#include "elf/notes.h"
+#include "capture/running_kernel.h"
 
 namespace dverg::capture {
 namespace {
@@ -15,16 +13,12 @@ utsname this_system() {
   return system;
 }
 
-bool is_running_kernel_id(std::string_view id) {
-  try {
-    const std::string notes = read_file("/sys/kernel/notes");
-    return to_hex(elf::build_id_in_notes(as_bytes(notes))) == id;
-  } catch (const Error&) {
-    return false;  // a container may hide it
-  }
-}
-
 }  // namespace
+
+RecordingFacts RecordingFacts::of_this_machine() {
+  const utsname system = this_system();
+  return {.host = system.nodename, .release = system.release, .machine = system.machine, .kernel_build_id = running_build_id()};
+}
 
 std::string RecordingFacts::build_id_of(std::string_view path) const {
   const auto found = build_ids.find(path);
@@ -42,7 +36,7 @@ bool RecordingFacts::is_newer_than_boot() const {
 }
 
 bool RecordingFacts::is_from_running_kernel() const {
-  if (!kernel_build_id.empty()) return is_running_kernel_id(kernel_build_id);
+  if (!kernel_build_id.empty()) return kernel_build_id == running_build_id();
   const utsname system = this_system();
   return host == system.nodename && release == system.release && machine == system.machine;
 }

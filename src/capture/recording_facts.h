@@ -23,6 +23,7 @@ struct RecordingFacts {
   std::optional<Time> finished{};  // at the latest
   std::chrono::nanoseconds duration{};
 
+  static RecordingFacts of_this_machine();
   static Time time_of(const timespec& time) {
     return std::chrono::seconds(time.tv_sec) + Time(time.tv_nsec);
   }

@@ -3,6 +3,9 @@
 #include <algorithm>
 
 #include "base/limits.h"
+#include "capture/procfs.h"
+#include "capture/running_kernel.h"
+#include "capture/running_process.h"
 #include "capture/sample_stacks.h"
 
 namespace dverg::capture {
@@ -16,6 +19,7 @@ bool is_host(const Record& record) { return record.mode() <= PERF_RECORD_MISC_US
 Replay::Replay(const EventTable& events, const RecordingFacts& facts,
                const RecordingOptions& options, module::ImageCache& images)
     : events_(&events),
+      images_(&images),
       architecture_(architecture_of(facts, events)),
       user_images_(facts, images),
       kernel_(options, facts, images) {}
@@ -90,6 +94,16 @@ void Replay::add_mapping(const Record& record) {
   } else {
     space.unmap(mapping.begin, mapping.end);
   }
+}
+
+void Replay::adopt_running_process(std::int32_t pid) {
+  for (const std::int32_t tid : list_threads(pid)) processes_.rename(pid, tid, thread_name(tid), false);
+  const std::shared_ptr<const module::AddressSpace> code = map_running_process(pid, *images_);
+  for (const module::Mapping& mapping : code->mappings()) processes_.space(pid, pid).map(mapping);
+}
+
+void Replay::adopt_running_kernel() {
+  for (MappingRecord& mapping : running_kernel_mappings()) kernel_.map(std::move(mapping));
 }
 
 void Replay::renew_file(const std::string& path) {

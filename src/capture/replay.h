@@ -28,6 +28,9 @@ class Replay {
   static bool needs(std::uint32_t record_type);
   // Throws `Error` on a damaged record, which then has no effect.
   void apply(const TimedRecord& timed, BatchBuilder& batch);
+  // For events that are live: takes from /proc what no record will tell, because it came before.
+  void adopt_running_process(std::int32_t pid);
+  void adopt_running_kernel();
   // Adds the samples whose user chain never came, as far as the batch has room.
   void finish(BatchBuilder& batch);
   // For when the facts have gained this file's build id.
@@ -51,6 +54,7 @@ class Replay {
   void complete(std::uint64_t cookie, Bytes chain, BatchBuilder& batch);
 
   const EventTable* events_;
+  module::ImageCache* images_;
   std::optional<Architecture> architecture_;
   ProcessTable processes_;
   UserImages user_images_;

@@ -49,6 +49,15 @@ std::optional<Architecture> architecture_of(const RecordingFacts& facts, const E
   return std::nullopt;
 }
 
+void request_user_state(perf_event_attr& event, Architecture kernel, std::uint32_t stack_bytes) {
+  event.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+  event.sample_stack_user = stack_bytes;
+  const arch::RegisterLayout layout = arch::convention_of(kernel).perf_registers;
+  for (std::size_t bit = 0; bit < layout.size(); ++bit) {
+    if (layout[bit] != arch::other_register) event.sample_regs_user |= std::uint64_t{1} << bit;
+  }
+}
+
 std::optional<ThreadState> user_state_of(const SampleRecord& sample, const perf_event_attr& event,
                                          Architecture kernel) {
   if (sample.registers.empty() || (event.sample_type & PERF_SAMPLE_STACK_USER) == 0) {

@@ -25,6 +25,9 @@ CallChain split_chain(Bytes chain, unsigned mode, std::span<std::uint64_t> room)
 // That of the recorded kernel, if its stacks can be walked.
 std::optional<Architecture> architecture_of(const RecordingFacts& facts, const EventTable& events);
 
+// Has an event's samples hold what `user_state_of` needs. The kernel allows just under 64 KB.
+void request_user_state(perf_event_attr& event, Architecture kernel, std::uint32_t stack_bytes);
+
 // None unless the sample has a dump and enough registers to start a walk.
 std::optional<ThreadState> user_state_of(const SampleRecord& sample, const perf_event_attr& event,
                                          Architecture kernel);

@@ -1,0 +1,103 @@
+// Perf events on what runs now, and their records in order of time. The kernel lets children
+// inherit only events that are bound to a processor, so each event is opened for each thread and
+// processor, and all of one processor write to the same ring buffer.
+#pragma once
+
+#include <absl/container/flat_hash_map.h>
+
+#include <chrono>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <set>
+#include <span>
+#include <vector>
+
+#include "capture/perf_events.h"
+#include "capture/record_order.h"
+#include "capture/ring_buffer.h"
+
+namespace dverg::capture {
+
+struct EventScope {
+  enum class Kind : std::uint8_t {
+    held_command,  // from its exec on
+    process,       // with its threads and descendants, but for this process
+    system,
+  };
+  Kind kind = Kind::system;
+  std::int32_t pid = -1;
+};
+
+struct LiveOptions {
+  // Besides births and exits, report names and mappings of code, as a `Replay` needs them.
+  bool follows_mappings = false;
+  std::size_t buffer_bytes = std::size_t{4} << 20;  // for each processor; a power of two
+  // Hears of each FORK and EXIT as soon as it is read, which is ahead of its turn.
+  std::function<void(std::uint32_t type, const TaskRecord& task)> on_task{};
+};
+
+// For one thread at a time. Times are on CLOCK_MONOTONIC.
+class LiveEvents {
+ public:
+  // The attributes say what to count and what a sample holds; ids, pids and times are added.
+  // Throws `Error`, which names the privilege or setting that is missing.
+  LiveEvents(EventScope scope, std::span<const perf_event_attr> events, LiveOptions options);
+
+  // The events have the indexes that they were given with.
+  const EventTable& events() const { return table_; }
+  // Those that ran at the start. Empty for the whole system.
+  const std::set<std::int32_t>& processes() const { return processes_; }
+
+  // A held command's events start by themselves.
+  void start();
+  // Empties the buffers, when one fills up, a signal comes, `wake` is readable or the time is over.
+  // A record gets its turn in the call after the one that read it.
+  void read(std::chrono::milliseconds longest_wait, int wake = -1);
+  // Then all records that are left get their turn.
+  void stop();
+  std::optional<TimedRecord> take();
+
+  // Records that found no room, up to the last that was taken. In the end, all of them.
+  std::uint64_t lost() const { return lost_; }
+
+ private:
+  struct Processor {
+    int number;
+    // Apart, so that a flood of samples costs no mapping and a birth is heard of at once.
+    RingBuffer tasks;
+    RingBuffer samples;
+  };
+  struct Opening {
+    Descriptor descriptor;
+    bool counts_losses;
+  };
+
+  void attach_to_family(std::int32_t pid);
+  // False if the thread has ended.
+  bool attach(std::int32_t tid);
+  void drain(RingBuffer& ring);
+  bool is_repeat(const Record& sample);
+
+  EventScope scope_;
+  LiveOptions options_;
+  std::vector<perf_event_attr> attributes_;  // the last is the one that follows tasks
+  std::vector<Processor> processors_;
+  std::vector<Opening> openings_;
+  std::set<std::int32_t> processes_;
+  EventTable table_;
+  RecordOrder order_;
+  std::uint64_t position_ = 0;
+  std::uint64_t lost_ = 0;
+  std::uint64_t lost_at_stop_ = 0;
+
+  // A thread that was born during the attach may have both inherited an event and been given it.
+  // So for each thread, and each slot (an event on a processor), one id's samples count.
+  using ChosenIds = absl::flat_hash_map<std::uint32_t, std::uint64_t>;
+  absl::flat_hash_map<std::int32_t, ChosenIds> chosen_ids_;
+  absl::flat_hash_map<std::uint64_t, std::uint32_t> slot_of_id_;
+  std::vector<std::vector<std::uint64_t>> ids_;  // by event
+  bool may_repeat_ = false;
+};
+
+}  // namespace dverg::capture
