@@ -1,0 +1,178 @@
+#include "dverg/trace.h"
+
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <csignal>
+#include <ctime>
+
+#include "base/format.h"
+#include "invocation.h"
+#include "messages.h"
+#include "words.h"
+
+namespace dverg::cli {
+namespace {
+
+// While it lives, a signal ends the trace in good order. One that comes seconds after the first
+// does what it would have done, in case the output blocks or the command will not end.
+class StopOnSignal {
+ public:
+  explicit StopOnSignal(Tracer& tracer) {
+    tracer_ = &tracer;
+    struct sigaction action{};
+    action.sa_handler = handle;
+    action.sa_flags = SA_RESTART;
+    for (const int number : numbers) {
+      ::sigaction(number, nullptr, &previous_[number]);
+      // What the caller chose to ignore, as nohup does, stays ignored.
+      if (previous_[number].sa_handler != SIG_IGN) ::sigaction(number, &action, nullptr);
+    }
+  }
+  StopOnSignal(const StopOnSignal&) = delete;
+  StopOnSignal& operator=(const StopOnSignal&) = delete;
+  ~StopOnSignal() {
+    for (const int number : numbers) ::sigaction(number, &previous_[number], nullptr);
+    if (is_pipe_broken_) std::raise(SIGPIPE);
+  }
+
+ private:
+  static constexpr std::array numbers = {SIGHUP, SIGINT, SIGPIPE, SIGTERM};
+
+  static void handle(int number) {
+    constexpr std::time_t patience = 2;
+    const std::time_t now = std::time(nullptr);
+    tracer_.load()->stop();
+    if (number == SIGPIPE) {
+      is_pipe_broken_ = true;
+    } else if (first_time_ == 0) {
+      first_time_ = now;
+    } else if (now - first_time_ >= patience) {
+      ::sigaction(number, &previous_[number], nullptr);
+      std::raise(number);
+    }
+  }
+
+  static inline std::atomic<Tracer*> tracer_;
+  static inline std::atomic<std::time_t> first_time_;
+  static inline std::atomic<bool> is_pipe_broken_;
+  static inline std::array<struct sigaction, SIGTERM + 1> previous_;
+};
+
+// "2.5", "2.5s", "300ms", "10m" or "1h".
+std::optional<std::chrono::nanoseconds> parse_duration(std::string_view text) {
+  constexpr std::pair<std::string_view, double> units[] = {
+      {"", 1}, {"s", 1}, {"ms", 1e-3}, {"m", 60}, {"h", 3600}};
+  constexpr double longest = 1e9;
+  double count = 0;
+  const char* const end = text.data() + text.size();
+  const auto [stop, error] = std::from_chars(std::to_address(text.begin()), end, count);
+  for (const auto& [unit, seconds] : units) {
+    if (error == std::errc{} && std::string_view(stop, end) == unit && count > 0 && count * seconds < longest)
+      return std::chrono::ceil<std::chrono::nanoseconds>(std::chrono::duration<double>(count * seconds));
+  }
+  return std::nullopt;
+}
+
+Options trace_options(const Invocation& invocation, TraceOptions& options) {
+  const auto positive = [&](std::string_view option, std::string_view value, std::uint64_t most) {
+    const std::uint64_t number = parse_number(value).value_or(0);
+    if (number == 0 || number > most)
+      invocation.reject(format("{} needs a positive number, not '{}'", option, value));
+    return number;
+  };
+  const auto set_pid = [&, positive](std::string_view value) {
+    if (options.pid) invocation.reject("--pid takes one process");
+    options.pid = positive("--pid", value, INT32_MAX);
+  };
+  const auto set_max_hits = [&, positive](std::string_view value) {
+    options.max_hits = positive("--max-hits", value, UINT64_MAX);
+  };
+  const auto set_duration = [&](std::string_view value) {
+    options.duration = parse_duration(value);
+    if (!options.duration)
+      invocation.reject(format("--duration needs a time such as 2.5, 300ms or 10m, not '{}'", value));
+  };
+  const auto add_condition = [&](std::string_view value) {
+    options.condition = options.condition.empty() ? std::string(value) : format("({}) && ({})", options.condition, value);
+  };
+  return {
+      {"pid", 'p', "PID", "trace this process and its descendants", set_pid},
+      {"all", 'a', "", "trace the whole system", set(options.whole_system, true)},
+      {"if", 0, "EXPR", "keep the hits for which EXPR holds (repeatable)", add_condition},
+      {"count-by", 0, "EXPR", "print only how many hits had each value of EXPR", store(options.count_by)},
+      {"max-hits", 'n', "N", "stop after N hits", set_max_hits},
+      {"duration", 'd', "SECONDS", "stop after this time", set_duration},
+      {"stack", 0, "", "print each hit's call stack", set(options.stacks, true)},
+      source_dir_option(options.source_dirs),
+  };
+}
+
+// A function may have the name of a file in this folder, but a spec has a slash only after a mark
+// such as '@', or before a line number.
+bool is_file_operand(const std::string& word) {
+  struct stat status{};
+  if (::stat(word.c_str(), &status) == 0) return S_ISREG(status.st_mode);
+  return word.find('/') != std::string::npos && word.find_first_of(" :;@") == std::string::npos;
+}
+
+TraceOptions parse(Invocation& invocation) {
+  TraceOptions options;
+  options.command = invocation.take_command();
+  const auto operands = invocation.parse({trace_options(invocation, options), invocation.output_options(), invocation.debug_file_options()});
+  for (const std::string_view operand : operands) options.specs.emplace_back(trimmed(operand));
+  if (operands.empty()) invocation.reject("trace needs a SPEC");
+  if (operands.size() > 1 && is_file_operand(std::string(operands.front()))) {
+    options.file = operands.front();
+    options.specs.erase(options.specs.begin());
+  }
+  const bool subjects[] = {!options.command.empty(), options.pid.has_value(), options.whole_system};
+  if (std::ranges::count(subjects, true) != 1) invocation.reject("trace needs one of -p PID, --all and -- COMMAND");
+  if (options.whole_system && options.file.empty()) invocation.reject("--all needs a FILE and a SPEC");
+  invocation.protect_input(options.file);
+  for (const std::string& word : options.command) invocation.protect_input(word);
+  options.modules = invocation.module_options();
+  return options;
+}
+
+ExitCode run(Invocation& invocation) {
+  const TraceOptions options = parse(invocation);
+  Tracer& tracer = invocation.keep(Tracer(options));
+  Output& output = invocation.output();
+  const auto announce = [&](std::size_t probes) {
+    if (options.command.empty())
+      report(format("tracing {} {}; Ctrl-C stops", probes, probes == 1 ? "site" : "sites"));
+  };
+  std::signal(SIGCHLD, SIG_DFL);  // where it is ignored, the command's status is thrown away
+  const StopOnSignal stopper(tracer);
+  const TraceSummary summary =
+      tracer.run({.format = invocation.json() ? TraceFormat::json : TraceFormat::text,
+                  .write = [&](std::string_view bytes) { output.write(bytes); },
+                  .note = report,
+                  .ready = announce});
+  if (summary.hits == 0) report("no hits");
+  return static_cast<ExitCode>(summary.exit_status.value_or(0));
+}
+
+}  // namespace
+
+constexpr Command trace_command{
+    .name = "trace",
+    .summary = "Print variables whenever running code passes a point in the source",
+    .examples = R"(  sudo dverg trace 'parse $params' 'parse%return $retval' -- ./app input.txt
+  sudo dverg trace -p 4242 'cache.cc:120 key entry->hits' --if 'entry->hits > 100' --stack
+  sudo dverg trace -p 4242 'Server::handle' --count-by 'request->path' --duration 10
+  sudo dverg trace vmlinux 'vfs_read file->f_path.dentry->d_name.name' --all --max-hits 20
+)",
+    .operands = "[FILE] SPEC... (-p PID | --all | -- COMMAND...)",
+    .details =
+        "A SPEC is as for 'dverg probe'. Without FILE it is looked for in the program, and then in\n"
+        "its shared libraries. Give FILE for the kernel, a module, a library that will be opened\n"
+        "with dlopen, or a program that COMMAND starts. The exit status is COMMAND's; one that\n"
+        "outlasts the trace gets SIGTERM.\n",
+    .run = run,
+};
+
+}  // namespace dverg::cli
