@@ -76,6 +76,15 @@ Options Invocation::debug_file_options() {
   };
 }
 
+std::vector<std::string> Invocation::take_command() {
+  const auto mark = std::ranges::find(arguments_, std::string_view("--"));
+  if (mark == arguments_.end()) return {};
+  std::vector<std::string> words(mark + 1, arguments_.end());
+  *mark = nullptr;
+  arguments_ = {arguments_.begin(), mark};
+  return words;
+}
+
 std::vector<std::string_view> Invocation::parse(std::initializer_list<Options> groups) {
   Options all;
   for (const Options& group : groups) all.insert(all.end(), group.begin(), group.end());

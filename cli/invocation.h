@@ -24,6 +24,8 @@ class Invocation {
   Options output_options();      // --json, -o, --threads
   Options debug_file_options();  // --debug-file, --debug-dir, --sysroot, --prefix-map, --debuginfod
 
+  // Before `parse`: takes away "--" and the words after it, and returns those.
+  std::vector<std::string> take_command();
   // Adds --help and --version, applies the options, and returns the operands.
   std::vector<std::string_view> parse(std::initializer_list<Options> groups);
   [[noreturn]] void reject(std::string_view problem) const;

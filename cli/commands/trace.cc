@@ -70,8 +70,10 @@ std::optional<std::chrono::nanoseconds> parse_duration(std::string_view text) {
   const char* const end = text.data() + text.size();
   const auto [stop, error] = std::from_chars(std::to_address(text.begin()), end, count);
   for (const auto& [unit, seconds] : units) {
-    if (error == std::errc{} && std::string_view(stop, end) == unit && count > 0 && count * seconds < longest)
-      return std::chrono::ceil<std::chrono::nanoseconds>(std::chrono::duration<double>(count * seconds));
+    if (error == std::errc{} && std::string_view(stop, end) == unit && count > 0 &&
+        count * seconds < longest)
+      return std::chrono::ceil<std::chrono::nanoseconds>(
+          std::chrono::duration<double>(count * seconds));
   }
   return std::nullopt;
 }
@@ -93,16 +95,20 @@ Options trace_options(const Invocation& invocation, TraceOptions& options) {
   const auto set_duration = [&](std::string_view value) {
     options.duration = parse_duration(value);
     if (!options.duration)
-      invocation.reject(format("--duration needs a time such as 2.5, 300ms or 10m, not '{}'", value));
+      invocation.reject(
+          format("--duration needs a time such as 2.5, 300ms or 10m, not '{}'", value));
   };
   const auto add_condition = [&](std::string_view value) {
-    options.condition = options.condition.empty() ? std::string(value) : format("({}) && ({})", options.condition, value);
+    options.condition = options.condition.empty()
+                            ? std::string(value)
+                            : format("({}) && ({})", options.condition, value);
   };
   return {
       {"pid", 'p', "PID", "trace this process and its descendants", set_pid},
       {"all", 'a', "", "trace the whole system", set(options.whole_system, true)},
       {"if", 0, "EXPR", "keep the hits for which EXPR holds (repeatable)", add_condition},
-      {"count-by", 0, "EXPR", "print only how many hits had each value of EXPR", store(options.count_by)},
+      {"count-by", 0, "EXPR", "print only how many hits had each value of EXPR",
+       store(options.count_by)},
       {"max-hits", 'n', "N", "stop after N hits", set_max_hits},
       {"duration", 'd', "SECONDS", "stop after this time", set_duration},
       {"stack", 0, "", "print each hit's call stack", set(options.stacks, true)},
@@ -121,7 +127,9 @@ bool is_file_operand(const std::string& word) {
 TraceOptions parse(Invocation& invocation) {
   TraceOptions options;
   options.command = invocation.take_command();
-  const auto operands = invocation.parse({trace_options(invocation, options), invocation.output_options(), invocation.debug_file_options()});
+  const auto operands =
+      invocation.parse({trace_options(invocation, options), invocation.output_options(),
+                        invocation.debug_file_options()});
   for (const std::string_view operand : operands) options.specs.emplace_back(trimmed(operand));
   if (operands.empty()) invocation.reject("trace needs a SPEC");
   if (operands.size() > 1 && is_file_operand(std::string(operands.front()))) {
@@ -129,8 +137,10 @@ TraceOptions parse(Invocation& invocation) {
     options.specs.erase(options.specs.begin());
   }
   const bool subjects[] = {!options.command.empty(), options.pid.has_value(), options.whole_system};
-  if (std::ranges::count(subjects, true) != 1) invocation.reject("trace needs one of -p PID, --all and -- COMMAND");
-  if (options.whole_system && options.file.empty()) invocation.reject("--all needs a FILE and a SPEC");
+  if (std::ranges::count(subjects, true) != 1)
+    invocation.reject("trace needs one of -p PID, --all and -- COMMAND");
+  if (options.whole_system && options.file.empty())
+    invocation.reject("--all needs a FILE and a SPEC");
   invocation.protect_input(options.file);
   for (const std::string& word : options.command) invocation.protect_input(word);
   options.modules = invocation.module_options();
@@ -168,7 +178,8 @@ constexpr Command trace_command{
 )",
     .operands = "[FILE] SPEC... (-p PID | --all | -- COMMAND...)",
     .details =
-        "A SPEC is as for 'dverg probe'. Without FILE it is looked for in the program, and then in\n"
+        "A SPEC is as for 'dverg probe'. Without FILE it is looked for in the program, and then "
+        "in\n"
         "its shared libraries. Give FILE for the kernel, a module, a library that will be opened\n"
         "with dlopen, or a program that COMMAND starts. The exit status is COMMAND's; one that\n"
         "outlasts the trace gets SIGTERM.\n",

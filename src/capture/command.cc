@@ -36,7 +36,8 @@ std::string find_program(const std::string& word) {
   const std::string_view folders = variable != nullptr ? variable : "/bin:/usr/bin";
   for (std::size_t begin = 0; begin <= folders.size();) {
     const std::size_t end = std::min(folders.find(':', begin), folders.size());
-    std::string path = format("{}/{}", end == begin ? "." : folders.substr(begin, end - begin), word);
+    std::string path =
+        format("{}/{}", end == begin ? "." : folders.substr(begin, end - begin), word);
     struct stat status{};
     if (::stat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode) &&
         ::access(path.c_str(), X_OK) == 0) {

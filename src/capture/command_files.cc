@@ -26,7 +26,8 @@ std::string output_of(std::vector<std::string> words) {
   ::posix_spawn_file_actions_init(&actions);
   ::posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
   pid_t pid = -1;
-  const int failure = ::posix_spawn(&pid, arguments[0], &actions, nullptr, arguments.data(), environ);
+  const int failure =
+      ::posix_spawn(&pid, arguments[0], &actions, nullptr, arguments.data(), environ);
   ::posix_spawn_file_actions_destroy(&actions);
   ::close(ends[1]);
   if (failure != 0) return {};
@@ -64,7 +65,8 @@ std::vector<std::string> libraries_of(const std::string& executable) {
     if (end == std::string_view::npos) continue;
     const std::size_t arrow = line.find(" => ");
     line = line.substr(0, end).substr(arrow < end ? arrow + 4 : 1);
-    if (std::string path(line); ::access(path.c_str(), R_OK) == 0) libraries.push_back(std::move(path));
+    if (std::string path(line); ::access(path.c_str(), R_OK) == 0)
+      libraries.push_back(std::move(path));
   }
   return libraries;
 }

@@ -97,7 +97,8 @@ bool LiveEvents::attach(std::int32_t tid) {
         opened = open_perf_event(attributes, tid, processor.number);
       }
       if (!opened && errno == ESRCH) return false;
-      const RingBuffer& ring = event + 1 == attributes_.size() ? processor.tasks : processor.samples;
+      const RingBuffer& ring =
+          event + 1 == attributes_.size() ? processor.tasks : processor.samples;
       std::uint64_t id = 0;
       if (!opened || ::ioctl(opened.get(), PERF_EVENT_IOC_SET_OUTPUT, ring.descriptor()) != 0 ||
           ::ioctl(opened.get(), PERF_EVENT_IOC_ID, &id) != 0) {
@@ -126,13 +127,18 @@ void LiveEvents::read(std::chrono::milliseconds longest_wait, int wake) {
   }
   ::poll(watched.data(), watched.size(), static_cast<int>(longest_wait.count()));
   for (Processor& processor : processors_) drain(processor.tasks);
-  for (Processor& processor : processors_) drain(processor.samples);
+  for (Processor& processor : processors_) {
+    if (!drain(processor.samples) || !processor.samples.was_full()) continue;
+    doubtful_until_ =
+        std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
+  }
   order_.end_round();
 }
 
-void LiveEvents::drain(RingBuffer& ring) {
+bool LiveEvents::drain(RingBuffer& ring) {
   const std::shared_ptr<const std::vector<std::uint8_t>> block = ring.take();
-  for (Bytes rest = block ? Bytes(*block) : Bytes(); !rest.empty();) {
+  if (!block) return false;
+  for (Bytes rest = *block; !rest.empty();) {
     Record record{rest.first(load<perf_event_header>(rest.data()).size), block};
     rest = rest.subspan(record.bytes.size());
     position_ += record.bytes.size();
@@ -142,6 +148,7 @@ void LiveEvents::drain(RingBuffer& ring) {
     const std::uint64_t time = table_.time_of(record);
     order_.add({std::move(record), time, position_}, limits::waiting_mapped_bytes);
   }
+  return true;
 }
 
 void LiveEvents::stop() {

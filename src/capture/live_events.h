@@ -60,6 +60,9 @@ class LiveEvents {
 
   // Records that found no room, up to the last that was taken. In the end, all of them.
   std::uint64_t lost() const { return lost_; }
+  // No sample is missing after this time, as far as records have had their turn. It is known at
+  // once, while a count of losses comes only with that processor's next record.
+  std::uint64_t doubtful_until() const { return doubtful_until_; }
 
  private:
   struct Processor {
@@ -76,7 +79,8 @@ class LiveEvents {
   void attach_to_family(std::int32_t pid);
   // False if the thread has ended.
   bool attach(std::int32_t tid);
-  void drain(RingBuffer& ring);
+  // False if it was empty.
+  bool drain(RingBuffer& ring);
   bool is_repeat(const Record& sample);
 
   EventScope scope_;
@@ -90,6 +94,7 @@ class LiveEvents {
   std::uint64_t position_ = 0;
   std::uint64_t lost_ = 0;
   std::uint64_t lost_at_stop_ = 0;
+  std::uint64_t doubtful_until_ = 0;
 
   // A thread that was born during the attach may have both inherited an event and been given it.
   // So for each thread, and each slot (an event on a processor), one id's samples count.

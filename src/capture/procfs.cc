@@ -75,7 +75,9 @@ std::string read_proc_file(const std::string& path) {
   }
 }
 
-std::vector<std::int32_t> list_threads(std::int32_t pid) { return list_ids(proc_path(pid, "task")); }
+std::vector<std::int32_t> list_threads(std::int32_t pid) {
+  return list_ids(proc_path(pid, "task"));
+}
 
 std::vector<std::int32_t> list_processes() { return list_ids("/proc"); }
 

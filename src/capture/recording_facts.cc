@@ -17,7 +17,10 @@ utsname this_system() {
 
 RecordingFacts RecordingFacts::of_this_machine() {
   const utsname system = this_system();
-  return {.host = system.nodename, .release = system.release, .machine = system.machine, .kernel_build_id = running_build_id()};
+  return {.host = system.nodename,
+          .release = system.release,
+          .machine = system.machine,
+          .kernel_build_id = running_build_id()};
 }
 
 std::string RecordingFacts::build_id_of(std::string_view path) const {

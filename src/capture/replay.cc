@@ -97,7 +97,8 @@ void Replay::add_mapping(const Record& record) {
 }
 
 void Replay::adopt_running_process(std::int32_t pid) {
-  for (const std::int32_t tid : list_threads(pid)) processes_.rename(pid, tid, thread_name(tid), false);
+  for (const std::int32_t tid : list_threads(pid))
+    processes_.rename(pid, tid, thread_name(tid), false);
   const std::shared_ptr<const module::AddressSpace> code = map_running_process(pid, *images_);
   for (const module::Mapping& mapping : code->mappings()) processes_.space(pid, pid).map(mapping);
 }

@@ -55,8 +55,9 @@ Error explain_refused_event(const perf_event_attr& attributes, std::int32_t tid,
   if (number == EACCES || number == EPERM) cause = explain_denial(attributes, tid);
   if (number == ENOSYS) cause = "it was built without CONFIG_PERF_EVENTS";
   if (number == EMFILE) {
-    cause = "each thread takes descriptors for each processor, and there are too few; raise "
-            "'ulimit -Hn'";
+    cause =
+        "each thread takes descriptors for each processor, and there are too few; raise "
+        "'ulimit -Hn'";
   }
   return {ErrorCode::io, format("the kernel refuses a perf event: {}", cause)};
 }
@@ -78,7 +79,7 @@ RingBuffer::RingBuffer(int cpu, std::size_t bytes, bool is_urgent) {
   for (; bytes >= page_size; bytes /= 2) {
     perf_event_attr attributes = dummy_event();
     attributes.watermark = 1;
-    attributes.wakeup_watermark = is_urgent ? 1 : bytes / 4;
+    attributes.wakeup_watermark = is_urgent ? 1 : static_cast<std::uint32_t>(bytes / 4);
     owner_ = open_perf_event(attributes, 0, cpu);
     if (!owner_) throw explain_refused_event(attributes, 0, errno);
     void* const start =
@@ -98,7 +99,8 @@ std::shared_ptr<const std::vector<std::uint8_t>> RingBuffer::take() {
   const std::uint64_t head = std::atomic_ref(page_->data_head).load(std::memory_order_acquire);
   const std::uint64_t tail = page_->data_tail;
   if (head == tail) return nullptr;
-  const std::uint8_t* const data = reinterpret_cast<std::uint8_t*>(page_.get()) + page_->data_offset;
+  const std::uint8_t* const data =
+      reinterpret_cast<std::uint8_t*>(page_.get()) + page_->data_offset;
   const std::uint64_t start = tail % page_->data_size;
   const std::uint64_t size = head - tail;
   const std::uint64_t before_wrap = std::min<std::uint64_t>(size, page_->data_size - start);
@@ -106,7 +108,9 @@ std::shared_ptr<const std::vector<std::uint8_t>> RingBuffer::take() {
   block->reserve(size);
   block->insert(block->end(), data + start, data + start + before_wrap);
   block->insert(block->end(), data, data + (size - before_wrap));
-  std::atomic_ref(page_->data_tail).store(head, std::memory_order_release);
+  std::atomic_ref(page_->data_tail).store(head);
+  constexpr std::uint64_t largest_record = 0xffff;
+  was_full_ = std::atomic_ref(page_->data_head).load() - tail + largest_record > page_->data_size;
   return block;
 }
 

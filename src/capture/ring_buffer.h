@@ -29,6 +29,8 @@ class RingBuffer {
   int descriptor() const { return owner_.get(); }
   // Whole records: all that were written since the last call. Null if there are none.
   std::shared_ptr<const std::vector<std::uint8_t>> take();
+  // Whether a record may have found no room before the last `take` that gave any.
+  bool was_full() const { return was_full_; }
 
  private:
   struct Unmap {
@@ -38,6 +40,7 @@ class RingBuffer {
 
   Descriptor owner_;
   std::unique_ptr<perf_event_mmap_page, Unmap> page_{nullptr, Unmap{0}};
+  bool was_full_ = false;
 };
 
 }  // namespace dverg::capture

@@ -27,7 +27,8 @@ std::int32_t living_thread(std::int32_t pid) {
 
 void check_process(std::int32_t pid) {
   const ThreadStatus status(pid);
-  if (!status.exists()) throw Error(ErrorCode::invalid_argument, format("there is no process {}", pid));
+  if (!status.exists())
+    throw Error(ErrorCode::invalid_argument, format("there is no process {}", pid));
   if (const std::int64_t process = status.number("Tgid"); process != pid)
     throw Error(ErrorCode::invalid_argument, format("{} is a thread of process {}", pid, process));
 }
@@ -70,7 +71,10 @@ std::shared_ptr<const module::AddressSpace> map_running_process(std::int32_t pid
   const std::int32_t tid = living_thread(pid);
   const std::vector<MemoryArea> areas = parse_maps(read_proc_file(proc_path(tid, "maps")));
   const auto paths = [&](const MemoryArea& area) { return paths_to(area, tid); };
-  return map_process({areas, std::make_shared<const LiveMemory>(tid), images.add(generated_code(pid)), paths}, images).code;
+  return map_process({areas, std::make_shared<const LiveMemory>(tid),
+                      images.add(generated_code(pid)), paths},
+                     images)
+      .code;
 }
 
 std::vector<std::string> files_of_process(std::int32_t pid) {
@@ -78,16 +82,19 @@ std::vector<std::string> files_of_process(std::int32_t pid) {
   std::error_code failure;
   const std::string program = std::filesystem::read_symlink(proc_path(tid, "exe"), failure);
   if (failure == std::errc::permission_denied) {
-    throw Error(ErrorCode::io, format("process {} is not yours; run as root or with CAP_SYS_PTRACE", pid));
+    throw Error(ErrorCode::io,
+                format("process {} is not yours; run as root or with CAP_SYS_PTRACE", pid));
   }
   std::vector<std::string> files;
   std::set<std::pair<std::uint64_t, std::uint64_t>> seen;
   for (const MemoryArea& area : parse_maps(read_proc_file(proc_path(tid, "maps")))) {
-    if (!area.is_file() || (area.flags.value_or(0) & PF_X) == 0 || !seen.emplace(area.device, area.inode).second) {
+    if (!area.is_file() || (area.flags.value_or(0) & PF_X) == 0 ||
+        !seen.emplace(area.device, area.inode).second) {
       continue;
     }
     const std::vector<std::string> paths = paths_to(area, tid);
-    if (!paths.empty()) files.insert(area.name == program ? files.begin() : files.end(), paths.front());
+    if (!paths.empty())
+      files.insert(area.name == program ? files.begin() : files.end(), paths.front());
   }
   return files;
 }

@@ -26,7 +26,9 @@ using Clock = std::chrono::steady_clock;
 constexpr std::chrono::milliseconds round_time = 10ms;
 
 TraceOptions checked(TraceOptions options) {
-  const auto refuse = [](std::string_view cause) { return Error(ErrorCode::invalid_argument, cause); };
+  const auto refuse = [](std::string_view cause) {
+    return Error(ErrorCode::invalid_argument, cause);
+  };
   const bool subjects[] = {!options.command.empty(), options.pid.has_value(), options.whole_system};
   if (std::ranges::count(subjects, true) != 1)
     throw refuse("a trace needs one of a command, a process and the whole system");
@@ -41,12 +43,15 @@ TraceOptions checked(TraceOptions options) {
 trace::Targets find_targets(const TraceOptions& options, module::ImageCache& images) {
   if (!options.file.empty()) return {options.file, options.modules};
   if (!options.pid) {
-    const std::string program = capture::executable_of(capture::find_program(options.command.front()));
+    const std::string program =
+        capture::executable_of(capture::find_program(options.command.front()));
     return {program, [program] { return capture::libraries_of(program); }, images.finder()};
   }
   const std::vector<std::string> files = capture::files_of_process(*options.pid);
-  if (files.empty()) throw Error(ErrorCode::invalid_argument, format("process {} runs no program", *options.pid));
-  return {files.front(), [files] { return std::vector(files.begin() + 1, files.end()); }, images.finder()};
+  if (files.empty())
+    throw Error(ErrorCode::invalid_argument, format("process {} runs no program", *options.pid));
+  return {files.front(), [files] { return std::vector(files.begin() + 1, files.end()); },
+          images.finder()};
 }
 
 // Readable once the process has exited.
@@ -67,7 +72,7 @@ class Tracer::State {
  public:
   explicit State(TraceOptions options)
       : options_(checked(std::move(options))),
-        images_(options_.modules),
+        images_(options_.file.empty() || options_.stacks ? options_.modules : ModuleOptions{}),
         targets_(find_targets(options_, images_)),
         plan_({options_.condition, options_.count_by, options_.source_dirs}) {
     for (const std::string& spec : options_.specs) targets_.add_to(plan_, probe::parse_spec(spec));
@@ -122,7 +127,8 @@ class Tracer::State {
         continue;
       }
       const probe::Site& site = plan_.probes()[index].site;
-      note(format("{}: left out the site at {:#x}: it {}", site.function, site.address, refusal->second));
+      note(format("{}: left out the site at {:#x}: it {}", site.function, site.address,
+                  refusal->second));
     }
     if (working == 0) throw Error(ErrorCode::unsupported, "no site can be probed");
     return working;
@@ -172,7 +178,9 @@ class Tracer::State {
     report_losses(session, decoder, tracefs.missed_kprobe_hits());
   }
 
-  std::uint64_t remaining_hits() const { return options_.max_hits.value_or(UINT64_MAX) - summary_.hits; }
+  std::uint64_t remaining_hits() const {
+    return options_.max_hits.value_or(UINT64_MAX) - summary_.hits;
+  }
 
   void print_hits(trace::Session& session, std::optional<profile::LiveStacks>& stacks) {
     constexpr std::size_t most_unwritten = std::size_t{256} << 10;
@@ -213,16 +221,20 @@ class Tracer::State {
     summary_.lost_events = session.events().lost();
     if (summary_.lost_events != 0) {
       note(format("lost {}, which came faster than they could be read; probe a rarer place{}",
-                  counted(summary_.lost_events, "event"), options_.stacks ? ", or leave out the stacks" : ""));
+                  counted(summary_.lost_events, "event"),
+                  options_.stacks ? ", or leave out the stacks" : ""));
     }
     if (missed != 0) {
-      note(format("the kernel missed {} in the whole system, within other probes or beyond 1024 calls at once",
-                  counted(missed, "hit")));
+      note(
+          format("the kernel missed {} in the whole system, within other probes or beyond 1024 "
+                 "calls at once",
+                 counted(missed, "hit")));
     }
     if (const std::uint64_t failures = session.anchors().failures())
       note(format("hits may be missing in {} of the children: no descriptors were left", failures));
     for (const auto& [reason, hits] : decoder.undecided())
-      note(format("dropped {}, as the condition could not be evaluated: {}", counted(hits, "hit"), reason));
+      note(format("dropped {}, as the condition could not be evaluated: {}", counted(hits, "hit"),
+                  reason));
     for (const Error& warning : targets_.take_warnings()) note(warning.what());
   }
 

@@ -15,7 +15,9 @@ namespace dverg::probe {
 class Definer {
  public:
   Definer(const module::Module& module, std::vector<std::string> source_dirs)
-      : target_(module), types_(module), source_dirs_(std::move(source_dirs)) {}
+      : target_(module), types_(module), source_dirs_(std::move(source_dirs)) {
+    target_.check_path();
+  }
 
   const Target& target() const { return target_; }
   ProbeSet define(const Spec& spec);

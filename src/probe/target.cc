@@ -124,6 +124,9 @@ void Target::read_program() {
   }
   path_ = std::filesystem::absolute(file.path());
   for (std::size_t at = 0; (at = path_.find("/./", at)) != std::string::npos;) path_.erase(at, 2);
+}
+
+void Target::check_path() const {
   // The kernel counts Latin-1's no-break space as a blank, and `#` starts a comment.
   if (std::ranges::any_of(path_, [](unsigned char byte) {
         return byte <= ' ' || byte == '#' || byte == 0x7f || byte == 0xa0;

@@ -35,6 +35,8 @@ class Target {
   // Of a kernel module, or else of the file.
   const std::string& name() const { return name_; }
 
+  // Throws `Error` unless a definition can hold the file's path.
+  void check_path() const;
   // "_text+4096", "ext4:ext4_sync_fs+5", "/usr/bin/app:0x1139(0x4028)". Throws `Refusal`.
   std::string place(const Site& site) const;
   // "_text+4096", for a fetch from the kernel or a module. Throws `Refusal`.

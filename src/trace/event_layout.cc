@@ -71,7 +71,8 @@ bool EventLayout::take(std::span<const Fetch> fetches) {
 std::string EventLayout::arguments(std::uint32_t tag, std::span<const Fetch> fetches) const {
   std::vector<Fetch> filled = slots_;
   const std::vector<std::size_t> chosen = slots_of(fetches);
-  for (std::size_t index = 0; index < fetches.size(); ++index) filled[chosen[index]] = fetches[index];
+  for (std::size_t index = 0; index < fetches.size(); ++index)
+    filled[chosen[index]] = fetches[index];
   std::string text = format(" tag=\\{}:u32", tag);
   for (std::size_t slot = 0; slot < filled.size(); ++slot)
     text += format(" a{}={}", slot, filled[slot].text());
@@ -80,7 +81,8 @@ std::string EventLayout::arguments(std::uint32_t tag, std::span<const Fetch> fet
 
 std::vector<EventLayout::Field> EventLayout::fields(std::span<const Fetch> fetches) const {
   std::vector<std::uint32_t> offsets{0};
-  for (const Fetch& slot : slots_) offsets.push_back(offsets.back() + slot.field_bytes());
+  for (const Fetch& slot : slots_)
+    offsets.push_back(offsets.back() + static_cast<std::uint32_t>(slot.field_bytes()));
   std::vector<Field> fields;
   for (const std::size_t slot : slots_of(fetches)) {
     if (fields.empty() || fields.back().offset + fields.back().size != offsets[slot])

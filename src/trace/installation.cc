@@ -52,7 +52,8 @@ Installation::Installation(Tracefs& tracefs, std::span<const KernelProbe> probes
 std::string Installation::place_of(const KernelProbe& probe) const {
   std::string place = probe.target->place(probe.site);
   if (probe.target->kind() != probe::Target::Kind::user) return place;
-  return format("/proc/self/fd/{}{}", files_->at(probe.target).get(), place.substr(place.rfind(':')));
+  return format("/proc/self/fd/{}{}", files_->at(probe.target).get(),
+                place.substr(place.rfind(':')));
 }
 
 void Installation::install(const Group& group, std::span<const std::uint32_t> probes) {
@@ -61,7 +62,8 @@ void Installation::install(const Group& group, std::span<const std::uint32_t> pr
   for (const std::uint32_t index : probes) {
     const KernelProbe& probe = probes_[index];
     const std::string body = place_of(probe) + group.layout.arguments(index, probe.fetches);
-    if (const auto reason = tracefs_->add(group.kind, head_of(group.kind, group.is_return), event, body)) {
+    if (const auto reason =
+            tracefs_->add(group.kind, head_of(group.kind, group.is_return), event, body)) {
       refusals_[index] = format("is refused by the kernel: {}", *reason);
     } else {
       taken.push_back(index);
@@ -84,8 +86,9 @@ void Installation::install(const Group& group, std::span<const std::uint32_t> pr
       tracefs_->remove(group.kind, event);
       if (taken.size() == 1) {
         refusals_[taken.front()] =
-            number == EINVAL ? "is refused by the kernel: another probe there may have another semaphore"
-                             : "is an instruction that uprobes refuse";
+            number == EINVAL
+                ? "is refused by the kernel: another probe there may have another semaphore"
+                : "is an instruction that uprobes refuse";
         return;
       }
       install(group, std::span(taken).first(taken.size() / 2));
@@ -116,7 +119,7 @@ void Installation::read(Bytes raw, HitRecord& hit) {
     rearranged_.insert(rearranged_.end(), field.begin(), field.end());
   }
   hit.record = rearranged_;
-  hit.first_field = raw.size();
+  hit.first_field = static_cast<std::uint32_t>(raw.size());
 }
 
 }  // namespace dverg::trace

@@ -91,7 +91,9 @@ void Targets::add_to(Plan& plan, const probe::Spec& spec) {
     add(entries_.front());
   } catch (const Error& error) {
     // What is missing may be a variable of a function that the program has.
-    if (!finder_ || error.code() != ErrorCode::not_found || has_point(*entries_.front().module, spec)) throw;
+    if (!finder_ || error.code() != ErrorCode::not_found ||
+        has_point(*entries_.front().module, spec))
+      throw;
     open_libraries();
     bool is_found = false;
     for (Entry& library : entries_ | std::views::drop(1)) {

@@ -76,7 +76,8 @@ Tracefs::Tracefs() : root_(find_mount()) {
   }
   const std::string locked = root_ + "/README";
   lock_ = Descriptor(::open(locked.c_str(), O_RDONLY | O_CLOEXEC));
-  const auto start = std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
+  const auto start =
+      std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
   struct flock lock = lock_of(F_RDLCK, start);
   if (!lock_ || ::fcntl(lock_.get(), F_OFD_SETLK, &lock) != 0) throw explain(locked, errno);
   group_ = format("{}{}_{}", group_prefix, ::getpid(), start);
@@ -141,10 +142,11 @@ std::optional<std::string> Tracefs::add(ProbeKind kind, std::string_view head,
     return std::nullopt;
   }
   const std::string path = path_of(kind);
-  if (Descriptor(::open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC))) return reason_for(line, number);
+  if (Descriptor(::open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC)))
+    return reason_for(line, number);
   if (number != ENOENT && ::access(path.c_str(), F_OK) == 0) throw explain(path, number);
-  throw Error(ErrorCode::unsupported,
-              format("the kernel was built without CONFIG_{}PROBE_EVENTS", kind == ProbeKind::kprobe ? 'K' : 'U'));
+  throw Error(ErrorCode::unsupported, format("the kernel was built without CONFIG_{}PROBE_EVENTS",
+                                             kind == ProbeKind::kprobe ? 'K' : 'U'));
 }
 
 void Tracefs::remove(ProbeKind kind, const std::string& event) {
