@@ -30,6 +30,14 @@ target_link_libraries(dverg_value_checker PRIVATE dverg)
 dverg_compile_options(dverg_value_checker)
 target_compile_options(dverg_value_checker PRIVATE -O0)
 
+# Checks the flow graph and the decoder at every instruction of a program, for the command tests.
+add_executable(dverg_flow_checker code/checker/main.cc
+  unwind/stepper/native_tracee.cc unwind/stepper/process.cc)
+target_include_directories(dverg_flow_checker PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(dverg_flow_checker PRIVATE dverg)
+dverg_compile_options(dverg_flow_checker)
+target_compile_options(dverg_flow_checker PRIVATE -O0)
+
 # The example of docs/builder.md.
 add_executable(build_dictionary ${PROJECT_SOURCE_DIR}/examples/build_dictionary.cc)
 target_link_libraries(build_dictionary PRIVATE dverg)
