@@ -25,6 +25,7 @@ inline constexpr std::size_t expression_steps = 10'000;
 inline constexpr std::size_t expression_stack = 64;
 inline constexpr std::size_t location_branches = 6;
 inline constexpr std::size_t term_size = 2000;
+inline constexpr std::size_t provenance_steps = 200'000;
 inline constexpr std::uint64_t function_size = std::uint64_t{32} << 20;
 inline constexpr std::uint64_t jump_table = std::uint64_t{1} << 20;
 inline constexpr std::uint64_t flow_edges = std::uint64_t{1} << 23;

@@ -104,6 +104,17 @@ class Viewpoint {
     });
   }
 
+  // Or else a register that holds the first member would seem to hold the struct.
+  variables::Storage with_missing_end(const variables::Object& object) const {
+    variables::Storage storage = object.storage;
+    if (object.bit_size != 0 || storage.front().bit_size == 0) return storage;
+    const std::uint64_t size = 8 * variables::fixed_size(objects_.graph(), object.type).value_or(0);
+    std::uint64_t described = 0;
+    for (const Piece& piece : storage) described += piece.bit_size;
+    if (described < size) storage.push_back({.bit_size = size - described});
+    return storage;
+  }
+
   VariableInfo describe(VariableInfo::Kind kind, std::string_view name,
                         const variables::Object& object) const {
     VariableInfo info{kind, std::string(name), types::spell(objects_.graph(), object.type)};
@@ -117,7 +128,7 @@ class Viewpoint {
     const variables::Term value = objects_.value(object);
     if (value.kind() != variables::Term::Kind::constant) {
       info.location =
-          variables::spell(object.storage, object.bit_size, module_->binary().machine());
+          variables::spell(with_missing_end(object), object.bit_size, module_->binary().machine());
     } else if (type.is_signed) {
       info.location = format("= {}", static_cast<std::int64_t>(value.number()));
     } else {

@@ -95,6 +95,22 @@ std::optional<code::FlowGraph> FunctionFlow::of(const dwarf::Entry& function) co
   return build(std::move(code), &function);
 }
 
+std::shared_ptr<const code::FlowGraph> FunctionFlow::shared(const dwarf::Entry& function) const {
+  constexpr std::size_t kept = 32;
+  {
+    const std::scoped_lock lock(recent_mutex_);
+    for (const auto& [identity, graph] : recent_) {
+      if (identity == function.identity()) return graph;
+    }
+  }
+  std::optional built = of(function);
+  auto graph = built ? std::make_shared<const code::FlowGraph>(std::move(*built)) : nullptr;
+  const std::scoped_lock lock(recent_mutex_);
+  recent_.emplace_front(function.identity(), graph);
+  if (recent_.size() > kept) recent_.pop_back();
+  return graph;
+}
+
 std::optional<code::FlowGraph> FunctionFlow::at(std::uint64_t address) const {
   std::optional<dwarf::Entry> function;
   if (const DebugData* debug = module_->debug())

@@ -3,6 +3,9 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
+#include <memory>
+#include <mutex>
 #include <optional>
 #include <string_view>
 
@@ -23,6 +26,8 @@ class FunctionFlow {
 
   // Of a function with code that is not inlined.
   std::optional<code::FlowGraph> of(const dwarf::Entry& function) const;
+  // The same, but the last few are kept, for those who ask at many points. Null if it is empty.
+  std::shared_ptr<const code::FlowGraph> shared(const dwarf::Entry& function) const;
   // Of the function that holds the address, by its debug info, or else its symbol or unwind info.
   std::optional<code::FlowGraph> at(std::uint64_t address) const;
 
@@ -46,6 +51,8 @@ class FunctionFlow {
   bool has_handlers_;
   SharedCache endings_{std::size_t{1} << 14};  // of callees
   Lazy<KernelPatches> patches_;
+  mutable std::mutex recent_mutex_;
+  mutable std::deque<std::pair<const void*, std::shared_ptr<const code::FlowGraph>>> recent_;
   Lazy<std::vector<elf::ImportSlot>> slots_;
 };
 

@@ -91,11 +91,6 @@ std::size_t number_after(std::string_view text, std::size_t position, std::size_
 
 }  // namespace
 
-std::pair<Term, std::int64_t> split_sum(const Term& term) {
-  if (!has_constant_operand(term) || term.op() != Op::plus || term.size() != 8) return {term, 0};
-  return {term.left(), term.right().number()};
-}
-
 std::string load_from(std::int64_t offset, std::string_view base) {
   if (!std::in_range<std::int32_t>(offset))
     throw Refusal("lies at an offset past the kernel's limit of 32 bits");

@@ -37,8 +37,6 @@ struct Fetch {
   void check_limits() const;
 };
 
-// An address as a base and a constant offset.
-std::pair<variables::Term, std::int64_t> split_sum(const variables::Term& term);
 // "+8(%di)". Throws `Refusal` if the offset is too large.
 std::string load_from(std::int64_t offset, std::string_view base);
 

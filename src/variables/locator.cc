@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "arch/jumps.h"
 #include "dwarf/declarations.h"
 #include "dwarf/frame_program.h"
 #include "dwarf/ranges.h"
+#include "variables/pieces.h"
 #include "variables/prologue.h"
 
 namespace dverg::variables {
@@ -27,15 +27,6 @@ std::optional<Storage> constant_of(const dwarf::Entry& variable) {
       // Its type says which of these bits count, and whether the top one is a sign.
       return Storage{{Piece::Kind::value, Term::constant(value.number)}};
   }
-}
-
-// A register plus a constant.
-std::pair<Term, std::int64_t> split_sum(const Term& term) {
-  if (term.kind() != Term::Kind::operation || term.op() != dwarf::Op::plus ||
-      term.right().kind() != Term::Kind::constant) {
-    return {term, 0};
-  }
-  return {term.left(), term.right().bits(0, 8 * term.size(), true).number()};
 }
 
 }  // namespace
@@ -81,8 +72,12 @@ Storage Locator::locate_or_throw(const dwarf::Entry& variable) const {
       variable.unit(), range->expression,
       {[&] { return frame_base(); }, [&] { return call_frame_address(); }, on_register});
 
+  if (!range->is_unbounded()) {
+    check_.withdraw_false(variable, ranges, storage);
+    complete_argument(variable, storage);
+    return storage;
+  }
   // A single location claims to hold from the entry to the return.
-  if (!range->is_unbounded()) return storage;
   for (Piece& piece : storage) {
     const bool needs_registers = names_registers || piece.kind == Piece::Kind::register_;
     const char* reason =
@@ -94,19 +89,42 @@ Storage Locator::locate_or_throw(const dwarf::Entry& variable) const {
   return storage;
 }
 
-bool Locator::may_be_jumped_to() const {
-  const elf::File& binary = module_->binary();
-  return std::ranges::any_of(dwarf::code_ranges(scopes_->function()), [&](dwarf::Range range) {
-    const auto section = std::ranges::find_if(binary.sections(), [&](const elf::Section& one) {
-      return one.is_code() && one.has_bytes() && one.holds(range.begin) && one.holds(range.end - 1);
-    });
-    if (section == binary.sections().end()) return true;
-    return arch::may_jump_to(
-        binary.machine(),
-        binary.stored_bytes(*section).subspan(range.begin - section->address,
-                                              range.end - range.begin),
-        static_cast<std::int64_t>(scopes_->point().moment.address - range.begin));
-  });
+// clang describes a member in the upper part of an argument's register only once it is taken out.
+// The calling convention passes a small struct as whole words, so at the entry it is there.
+void Locator::complete_argument(const dwarf::Entry& variable, Storage& storage) const {
+  constexpr std::uint64_t word = 64;
+  const dwarf::Entry& function = scopes_->function();
+  if (storage.front().bit_size == 0 || variable.tag() != Tag::formal_parameter ||
+      scopes_->point().instance != function ||
+      entry_address(function) != scopes_->point().moment.address ||
+      function.unit().producer().find("clang") == std::string_view::npos) {
+    return;
+  }
+  const arch::CallingConvention* convention = arch::find_convention(module_->binary().machine());
+  const std::uint64_t size = 8 * aggregate_size(variable).value_or(0);
+  if (convention == nullptr || convention->word_size != 8 || size == 0 || size > 2 * word ||
+      !dwarf::inherited(function, At::external) || may_be_jumped_to()) {
+    return;
+  }
+  Storage words;
+  for (std::uint64_t bit = 0; bit < size; bit += word) {
+    const BitSpan span{bit, std::min(word, size - bit)};
+    Storage parts = slice(storage, size, span, std::endian::little);
+    const Piece& low = parts.front();
+    if (low.kind == Piece::Kind::register_ && low.bit_offset == 0 &&
+        low.term.number() < convention->register_names.size()) {
+      parts = {{low.kind, low.term, span.size}};
+    }
+    for (Piece& part : parts) part.bit_size = part.bit_size != 0 ? part.bit_size : span.size;
+    words.insert(words.end(), parts.begin(), parts.end());
+  }
+  storage = std::move(words);
+}
+
+Term Locator::unless_blank(const Term& value) const {
+  bool is_blank = false;
+  module_->warnings().guard([&] { is_blank = check_.reads_blank_slot(value); });
+  return is_blank ? Term::unknown("in a stack slot that is not yet written") : value;
 }
 
 bool Locator::needs_frame(const Piece& piece, bool needs_registers) const {

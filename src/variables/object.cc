@@ -180,7 +180,9 @@ Object Objects::pointed_at(const Object& pointer, std::int64_t index) {
 Term Objects::value(const Object& object) const {
   const std::uint64_t size =
       object.bit_size != 0 ? object.bit_size : 8 * fixed_size(graph(), object.type).value_or(0);
-  return join(object.storage, size, node_of(object.type).is_signed, graph().model.order);
+  const Term number =
+      join(object.storage, size, node_of(object.type).is_signed, graph().model.order);
+  return locator_ ? locator_->unless_blank(number) : number;
 }
 
 Term Objects::address(const Object& object) const {

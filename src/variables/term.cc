@@ -96,6 +96,14 @@ bool Term::operator==(const Term& other) const {
           number() == other.number() && node_->parts == other.node_->parts);
 }
 
+std::pair<Term, std::int64_t> split_sum(const Term& term) {
+  if (term.kind() != Term::Kind::operation || term.op() != Op::plus ||
+      term.right().kind() != Term::Kind::constant) {
+    return {term, 0};
+  }
+  return {term.left(), term.right().bits(0, 8 * term.size(), true).number()};
+}
+
 std::optional<std::uint64_t> evaluate(const Term& term, const TermInputs& inputs) {
   using Kind = Term::Kind;
   if (term.kind() == Kind::unknown) return std::nullopt;

@@ -8,6 +8,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "dwarf/operation.h"
 
@@ -72,6 +73,9 @@ class Term {
 // The step of a term of the kind `operation` or `other_sign`. Empty for a division by zero.
 std::optional<std::uint64_t> apply(Term::Kind kind, dwarf::Op op, std::uint64_t left,
                                    std::uint64_t right, unsigned size);
+
+// Into a term and the constant that is added to it, which may be 0.
+std::pair<Term, std::int64_t> split_sum(const Term& term);
 
 // What a term's leaves stand for, at one instant.
 class TermInputs {

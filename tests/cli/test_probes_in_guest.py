@@ -22,7 +22,7 @@ C_CASES = [
     ("bits flags->low flags->middle flags->high flags->negative:u",
      [{"low": "5", "middle": "99", "high": "70000", "negative": "3"}]),
     ("by_value pair.first pair.second halves.low:u halves.high:u",
-     [{"first": "100", "second": "-200", "low": "3", "high?": "4000000000"}]),
+     [{"first": "100", "second": "-200", "low": "3", "high": "4000000000"}]),
     ("mixed $params", [{"before": "-1", "after": "0xffff"}]),
     ("many a f g", [{"a": "1", "f": "6", "g": "-7"}]),
     ("{computed} i j t id=(*pp)->id", [{"i": "1000", "j?": "1016", "t?": "3000", "id?": "2"}]),

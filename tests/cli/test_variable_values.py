@@ -2,6 +2,7 @@
 
 from collections import namedtuple
 
+from support import random_programs
 from support.command import BUILD
 from support.stepper import matrix
 
@@ -10,8 +11,8 @@ COMPILERS = ["gcc", "clang-22", "g++ -x c++", "clang++-22 -x c++"]
 PROTECTED = "-fstack-protector-all -fcf-protection"
 
 
-def looks_at(workshop, build):
-    program = workshop.compile(f"{build} -g -Wl,-z,now named_values.c")
+def looks_at(workshop, build, source="named_values.c"):
+    program = workshop.compile(f"{build} -g -Wl,-z,now {source}")
     result = workshop.run(str(BUILD / "bin/dverg_value_checker"), program)
     assert result.stderr == ""
     looks = [Look(*line.split("\t")) for line in result.stdout.splitlines()]
@@ -35,3 +36,14 @@ def test_all_are_read_in_unoptimized_code(workshop, build):
 def test_most_are_read_in_optimized_code(workshop, build):
     verdicts = [look.verdict for look in looks_at(workshop, build)]
     assert verdicts.count("right") > 0.7 * len(verdicts)
+
+
+@matrix(["gcc -O2 1", "gcc -O2 2", "gcc -O2 7", "gcc -Og 1", "gcc -Og 3"],
+        [f"{compiler} {seed}" for seed in range(8, 20)
+         for compiler in ("gcc -O2", "gcc -Og", "clang-22 -O2")])
+def test_what_gcc_says_falsely_is_not_repeated(workshop, build):
+    """It names stack slots before their stores, and registers that a struct has left."""
+    command, _, seed = build.rpartition(" ")
+    (workshop / "random.c").write_text(random_programs.named_values(int(seed)))
+    verdicts = [look.verdict for look in looks_at(workshop, command, "random.c")]
+    assert verdicts.count("right") > 0.5 * len(verdicts)

@@ -52,7 +52,7 @@ std::uint64_t size_of(const dwarf::Entry& entry) {
 }
 
 std::optional<std::uint8_t> byte_at(const variables::Storage& storage, std::uint64_t index,
-                                    const Thread& thread) {
+                                    const variables::Locator& locator, const Thread& thread) {
   for (const Piece& piece : storage) {
     if (piece.bit_size % 8 != 0 || piece.bit_offset != 0) break;
     if (piece.bit_size != 0 && index >= piece.bit_size / 8) {
@@ -60,9 +60,9 @@ std::optional<std::uint8_t> byte_at(const variables::Storage& storage, std::uint
       continue;
     }
     if (piece.kind == Piece::Kind::bytes && index < piece.bytes.size()) return piece.bytes[index];
+    if (piece.kind == Piece::Kind::memory)
+      return evaluate(locator.unless_blank(Term::load(piece.term.plus(index), 1)), thread);
     const std::optional number = evaluate(piece.term, thread);
-    if (number && piece.kind == Piece::Kind::memory)
-      return thread.process->number_at(*number + index, 1);
     if (number && index < 8) return *number >> (8 * index);
     break;
   }
@@ -76,7 +76,7 @@ variables::Storage target_of(const variables::Storage& storage, const variables:
   if (first.target && first.offset == 0) return locator.locate(*first.target);
   std::uint64_t address = 0;
   for (unsigned i = 0; i < 8; ++i) {
-    const std::optional byte = byte_at(storage, i, thread);
+    const std::optional byte = byte_at(storage, i, locator, thread);
     if (!byte) return {Piece{.term = first.term}};
     address |= std::uint64_t{*byte} << (8 * i);
   }
@@ -84,7 +84,7 @@ variables::Storage target_of(const variables::Storage& storage, const variables:
 }
 
 std::string_view judge(const variables::Variable& variable, const variables::Storage& storage,
-                       const Thread& thread) {
+                       const variables::Locator& locator, const Thread& thread) {
   const char letter = variable.name.front();
   const std::uint64_t number = std::stoull(std::string(variable.name.substr(1)));
   const std::uint64_t constant = letter == 'k' ? number : -number;
@@ -93,7 +93,7 @@ std::string_view judge(const variables::Variable& variable, const variables::Sto
   for (std::uint64_t i = 0; i < size; ++i) {
     const std::uint64_t word =
         letter == 'v' || letter == 'p' ? (number + (i / 8)) * seed : constant;
-    const std::optional byte = byte_at(storage, i, thread);
+    const std::optional byte = byte_at(storage, i, locator, thread);
     if (byte && *byte != static_cast<std::uint8_t>(word >> (8 * (i % 8)))) return "wrong";
     is_whole &= byte.has_value();
   }
@@ -119,9 +119,9 @@ void look(const module::Module& module, const variables::CodePoint& point, std::
     if (variable.name.find_first_of("0123456789") != 1 || !is_initialized(variable, line)) continue;
     variables::Storage storage = locator.locate(variable.entry);
     if (variable.name.front() == 'p') storage = target_of(storage, locator, thread);
-    std::cout << format("{}\t{}\t{}\t{}\tline {} at {:#x} {}\n", judge(variable, storage, thread),
-                        dwarf::bare_name(point.instance), variable.name, place, line, address,
-                        storage.front().term.reason());
+    std::cout << format("{}\t{}\t{}\t{}\tline {} at {:#x} {}\n",
+                        judge(variable, storage, locator, thread), dwarf::bare_name(point.instance),
+                        variable.name, place, line, address, storage.front().term.reason());
   }
 }
 

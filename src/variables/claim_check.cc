@@ -1,0 +1,182 @@
+#include "variables/claim_check.h"
+
+#include <algorithm>
+
+#include "base/limits.h"
+#include "dwarf/declarations.h"
+#include "dwarf/scope_index.h"
+#include "module/function_flow.h"
+#include "variables/location_expression.h"
+
+namespace dverg::variables {
+namespace {
+
+using Written = Provenance::Written;
+
+// Stands for the frame address in a location that is evaluated for no instruction in particular.
+constexpr std::uint64_t frame_register = ~std::uint64_t{0};
+
+bool is_by_gcc(const dwarf::Entry& function) {
+  return function.unit().producer().starts_with("GNU");
+}
+
+// gcc records its options, and the last level counts.
+bool is_optimized_by_gcc(const dwarf::Entry& function) {
+  const std::string_view producer = function.unit().producer();
+  const std::size_t level = producer.rfind(" -O");
+  return is_by_gcc(function) && level != std::string_view::npos &&
+         !producer.substr(level).starts_with(" -O0");
+}
+
+const Piece* piece_starting_at(const Storage& storage, std::uint64_t bit) {
+  std::uint64_t begin = 0;
+  for (const Piece& piece : storage) {
+    if (begin == bit) return &piece;
+    begin += piece.bit_size;
+  }
+  return nullptr;
+}
+
+void withdraw(Piece& piece, const char* reason) {
+  piece.kind = Piece::Kind::unavailable;
+  piece.term = Term::unknown(reason);
+}
+
+}  // namespace
+
+std::optional<std::uint64_t> aggregate_size(dwarf::Entry entry) {
+  for (unsigned depth = 0; depth < limits::type_depth; ++depth) {
+    const std::optional<dwarf::Inherited> type = dwarf::inherited(entry, At::type);
+    const std::optional next = type ? type->owner.unit().reference(type->value) : std::nullopt;
+    if (!next) break;
+    entry = *next;
+    const Tag tag = entry.tag();
+    if (tag == Tag::structure_type || tag == Tag::class_type || tag == Tag::union_type ||
+        tag == Tag::array_type) {
+      return entry.value(At::byte_size).number;
+    }
+    if (tag != Tag::typedef_ && tag != Tag::const_type && tag != Tag::volatile_type) break;
+  }
+  return std::nullopt;
+}
+
+const code::FlowGraph* ClaimCheck::graph() {
+  if (!graph_) graph_ = module_->flow().shared(function_);
+  return graph_->get();
+}
+
+Provenance* ClaimCheck::provenance() {
+  if (!provenance_) {
+    const arch::CallingConvention* convention = arch::find_convention(module_->binary().machine());
+    if (convention == nullptr || graph() == nullptr || !graph()->decoder().describes_data)
+      return nullptr;
+    provenance_.emplace(*module_, *graph(), *convention);
+  }
+  return &*provenance_;
+}
+
+bool ClaimCheck::may_be_jumped_to() {
+  const code::FlowGraph* flow = graph();
+  const std::optional index = flow != nullptr ? flow->index_of(address_) : std::nullopt;
+  if (!index) return true;
+  const code::Block& block = flow->blocks()[flow->block_of(*index)];
+  if (block.first != *index) return false;
+  return std::ranges::any_of(block.predecessors, [&](code::BlockId id) {
+    const code::Instruction& last = flow->instructions(flow->blocks()[id]).back();
+    return last.end() != address_ || !last.may_go_on() ||
+           (last.flow == code::Flow::branch && last.target() == address_);
+  });
+}
+
+std::optional<Place> ClaimCheck::place_of(const Piece& piece, std::uint64_t address) {
+  const auto [base, offset] = split_sum(piece.term);
+  if (base.kind() != Term::Kind::register_) return std::nullopt;
+  if (piece.kind == Piece::Kind::memory && base.number() == frame_register)
+    return Place{Place::Kind::slot, offset};
+  const arch::CallingConvention* convention = arch::find_convention(module_->binary().machine());
+  if (convention == nullptr || base.number() >= convention->register_names.size())
+    return std::nullopt;
+  if (piece.kind == Piece::Kind::register_)
+    return Place{Place::Kind::register_, static_cast<std::int64_t>(base.number())};
+  const bool may_be_slot =
+      piece.kind == Piece::Kind::memory &&
+      (base.number() == convention->stack_pointer || base.number() == convention->frame_pointer);
+  if (!may_be_slot || provenance() == nullptr) return std::nullopt;
+  return provenance()->slot_at(address, base.number(), offset);
+}
+
+bool ClaimCheck::is_written_less(const Term& address, Written than) {
+  const std::optional slot = place_of({Piece::Kind::memory, address}, address_);
+  return slot ? provenance()->written(address_, *slot) < than
+              : reads_slot_written_less(address, than);
+}
+
+bool ClaimCheck::reads_slot_written_less(const Term& term, Written than) {
+  if (term.kind() < Term::Kind::load) return false;
+  if (term.kind() == Term::Kind::load) return is_written_less(term.left(), than);
+  return reads_slot_written_less(term.left(), than) ||
+         reads_slot_written_less(term.right(), than) ||
+         (term.kind() == Term::Kind::choice && reads_slot_written_less(term.otherwise(), than));
+}
+
+bool ClaimCheck::reads_blank_slot(const Term& term) {
+  return term.kind() >= Term::Kind::load && is_optimized_by_gcc(function_) &&
+         reads_slot_written_less(term, Written::on_some_paths);
+}
+
+void ClaimCheck::withdraw_false(const dwarf::Entry& variable,
+                                std::span<const dwarf::LocationRange> ranges, Storage& storage) {
+  if (!is_by_gcc(function_)) return;
+  // A struct that is whole in memory may be filled member by member, and is judged so when read.
+  const bool is_whole_in_memory =
+      storage.size() == 1 && storage.front().kind == Piece::Kind::memory;
+  if (is_whole_in_memory && aggregate_size(variable)) return;
+  for (Piece& piece : storage) {
+    if (piece.kind == Piece::Kind::memory ? is_written_less(piece.term, Written::always)
+                                          : reads_slot_written_less(piece.term, Written::always))
+      withdraw(piece, "in a stack slot that is not yet written");
+  }
+  if (!is_whole_in_memory) check_struct(variable, ranges, storage);
+}
+
+void ClaimCheck::check_struct(const dwarf::Entry& variable,
+                              std::span<const dwarf::LocationRange> ranges, Storage& storage) {
+  const std::optional whole_size = aggregate_size(variable);
+  if (!whole_size) return;
+  const auto frame = [] { return Term::leaf(Term::Kind::register_, frame_register); };
+  std::vector<Storage> claims;
+  for (const dwarf::LocationRange& range : ranges) {
+    claims.push_back(evaluate_location(variable.unit(), range.expression, {frame, frame}));
+    // Only what gcc follows by value is ever computed.
+    const auto is_computed = [](const Piece& piece) { return piece.kind >= Piece::Kind::value; };
+    if (std::ranges::any_of(claims.back(), is_computed)) return;
+  }
+  if (provenance() == nullptr) return;
+
+  const std::uint64_t entry = graph()->instructions(graph()->blocks()[graph()->entry()])[0].address;
+  const bool is_parameter = variable.tag() == Tag::formal_parameter &&
+                            variable.unit().scope_index().parent(variable) == function_;
+  std::uint64_t next_bit = 0;
+  for (Piece& piece : storage) {
+    const std::uint64_t bit = std::exchange(next_bit, next_bit + piece.bit_size);
+    const auto size = static_cast<unsigned>(
+        std::min<std::uint64_t>(piece.bit_size != 0 ? piece.bit_size / 8 : *whole_size, 16));
+    const std::optional place = place_of(piece, address_);
+    if (!place || size == 0 || size > 8) continue;
+    const auto claimed_at = [&](std::uint64_t address) -> std::optional<Place> {
+      const dwarf::Moment moment{address, address == entry ? 0 : dwarf::Moment::last_view};
+      const auto range = std::ranges::find_if(ranges, [&](auto& one) { return one.holds(moment); });
+      const Piece* claim =
+          range != ranges.end() ? piece_starting_at(claims[range - ranges.begin()], bit) : nullptr;
+      return claim != nullptr ? place_of(*claim, address) : std::nullopt;
+    };
+    const auto is_claimed = [&](std::uint64_t at, Place there) { return claimed_at(at) == there; };
+    // An assignment to an argument cannot be told from a write that gcc has overlooked.
+    const bool holds = is_parameter && claimed_at(entry)
+                           ? provenance()->holds_argument(address_, *place, size, is_claimed)
+                           : provenance()->holds_on_all_paths(address_, *place, size, is_claimed);
+    if (!holds) withdraw(piece, "in a place that may have been overwritten");
+  }
+}
+
+}  // namespace dverg::variables
