@@ -7,3 +7,7 @@ dverg_compile_options(walk_samples)
 add_executable(build_types EXCLUDE_FROM_ALL tools/build_types.cc)
 target_link_libraries(build_types PRIVATE dverg ctf-nobfd)
 dverg_compile_options(build_types)
+
+add_executable(decode_hits EXCLUDE_FROM_ALL tools/decode_hits.cc)
+target_link_libraries(decode_hits PRIVATE dverg)
+dverg_compile_options(decode_hits)

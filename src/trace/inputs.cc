@@ -106,6 +106,8 @@ InputReader::Extent InputReader::check(const InputProgram::Block& block) const {
   // page. That matters, as a witness also fails if it runs on into the next page.
   const Bytes bytes(fields_ + block.field, block.size);
   const std::uint64_t base = numbers_[block.base].number;
+  // A uprobe takes one such address to mean `$comm`, and no program can read any.
+  if (base + block.offset >= -smallest_page) return {.why = why_unread(block.base, 0)};
   const auto edge = static_cast<std::uint32_t>(
       std::min<std::uint64_t>(block.size, smallest_page - ((base + block.offset) % smallest_page)));
   const bool is_one_page = edge == block.size;

@@ -1,7 +1,7 @@
 #include "trace/recorder.h"
 
 #include <algorithm>
-#include <bit>
+#include <utility>
 
 #include "base/format.h"
 #include "probe/argument.h"
@@ -31,6 +31,18 @@ std::uint64_t parse_offset(std::string_view text) {
       probe::parse_unsigned(text.substr(std::min(text.find_first_not_of("+-u"), text.size())))
           .value_or(0);
   return text.starts_with('-') ? -size : size;
+}
+
+// For as many of the `left` bytes at this offset as one fetch takes. Whole words are quicker, and a
+// number that another thread writes is not torn. But a word that cannot be read to its end is lost.
+std::string type_for(std::int64_t offset, std::uint64_t left, bool is_bytewise) {
+  if (is_bytewise)
+    return format("x8[{}]", std::min<std::uint64_t>(left, kernel_limits::array_length));
+  const std::uint64_t to_word = -static_cast<std::uint64_t>(offset) % 8;
+  std::uint64_t size = std::min(left, to_word != 0 ? to_word : 8 * kernel_limits::array_length);
+  if (size > 8) size -= size % 8;
+  const std::uint64_t width = std::min<std::uint64_t>(8, size & -size);
+  return size == width ? format("x{}", 8 * width) : format("x{}[{}]", 8 * width, size / width);
 }
 
 }  // namespace
@@ -137,7 +149,8 @@ std::uint32_t Recorder::compile(const Term& term) {
   return add_step({.kind = Step::Kind::field, .left = known->second});
 }
 
-std::uint32_t Recorder::text(const Term& address, std::uint32_t size) {
+std::uint32_t Recorder::text(const variables::TextRequest& request) {
+  const auto& [address, size, may_end_anywhere] = request;
   const auto index = static_cast<std::uint32_t>(program_->texts.size());
   InputProgram::Text text{.size = size};
   try {
@@ -148,6 +161,7 @@ std::uint32_t Recorder::text(const Term& address, std::uint32_t size) {
     } else {
       want.index = index;
       want.is_text = true;
+      want.is_bytewise = may_end_anywhere;
       wants_.push_back(want);
     }
   } catch (const Refusal& refusal) {
@@ -214,10 +228,9 @@ Recorder::Want Recorder::locate(const Term& address, std::uint32_t size) {
 
   auto [term, offset] = split_sum(address);
   if (term.kind() == Kind::module_address || term.kind() == Kind::constant) {
-    offset = static_cast<std::int64_t>(term.number());
-    term = Term::leaf(term.kind(), 0);
+    offset = static_cast<std::int64_t>(term.number() % largest_block);
+    term = Term::leaf(term.kind(), term.number() - offset);
   }
-  if (offset > INT64_MAX - (2 * largest_block)) throw Refusal("is in unreadable memory");
   auto base = std::ranges::find(bases_, term, &Base::term);
   if (base == bases_.end()) {
     const Raw* raw = raw_of(term);
@@ -227,7 +240,7 @@ Recorder::Want Recorder::locate(const Term& address, std::uint32_t size) {
     const std::uint32_t number = is_hidden ? no_index : compile(term);
     base = bases_.insert(bases_.end(), {term, number});
   }
-  return {static_cast<std::size_t>(base - bases_.begin()), offset, size, 0, false};
+  return {static_cast<std::size_t>(base - bases_.begin()), offset, size, 0};
 }
 
 // A uprobe waits for pages to come in, so the function's frame and the file's own data need no
@@ -237,7 +250,8 @@ bool Recorder::is_always_there(const Term& base, std::int64_t begin, std::int64_
   if (base.kind() == Kind::module_address) {
     return std::ranges::any_of(
         probe_->target->module().binary().sections(), [&](const elf::Section& section) {
-          return section.is_loaded() && section.holds(begin) && section.holds(end - 1);
+          return section.is_loaded() && section.holds(base.number() + begin) &&
+                 section.holds(base.number() + end - 1);
         });
   }
   const auto [frame, top] = split_sum(frame_);
@@ -282,17 +296,11 @@ void Recorder::add_block(std::span<const Want> wants, std::int64_t end) {
     }
   }
 
-  // In whole words where it can, so that a number which another thread writes is not torn.
+  const bool is_bytewise = std::ranges::any_of(wants, &Want::is_bytewise);
   std::vector<Fetch> fetches;
   for (std::int64_t at = begin; at < end;) {
-    const std::uint64_t left = end - at;
-    const std::uint64_t to_word = -static_cast<std::uint64_t>(at) % 8;
-    std::uint64_t size = std::min(left, to_word != 0 ? to_word : 8 * kernel_limits::array_length);
-    if (size > 8) size -= size % 8;
-    const std::uint64_t width = std::min<std::uint64_t>(8, size & -size);
-    fetches.push_back({source(at), size == width ? format("x{}", 8 * width)
-                                                 : format("x{}[{}]", 8 * width, size / width)});
-    at += static_cast<std::int64_t>(size);
+    fetches.push_back({source(at), type_for(at, end - at, is_bytewise)});
+    at += static_cast<std::int64_t>(fetches.back().field_bytes());
   }
   const std::size_t numbers = fetches.size();
   if (!is_always_there(base.term, begin, end)) {

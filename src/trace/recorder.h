@@ -28,7 +28,7 @@ class Recorder final : public variables::ValueRequests {
   Recorder(KernelProbe& probe, InputProgram& program, variables::Term frame, FindEntry find_entry);
 
   std::uint32_t number(const variables::Term& term) override;
-  std::uint32_t text(const variables::Term& address, std::uint32_t size) override;
+  std::uint32_t text(const variables::TextRequest& request) override;
   // Stand-ins for what only the kernel can work out: the number that a source such as "%di" gives,
   // and the address from which one such as "+8(%di)" or "@jiffies" reads.
   variables::Term raw_number(std::string_view source);
@@ -50,7 +50,8 @@ class Recorder final : public variables::ValueRequests {
     std::int64_t begin;
     std::uint32_t size;
     std::uint32_t index;
-    bool is_text;
+    bool is_text = false;
+    bool is_bytewise = false;
   };
   struct Base {
     variables::Term term;

@@ -26,15 +26,19 @@ std::vector<types::Member> members_of(const types::Graph& graph, TypeId type) {
   return {members.begin(), members.end()};  // a copy, as the graph grows
 }
 
-// Whether the class holds a pointer to its text, and the length.
+// A class that points into a text of someone else's, and knows the length.
+bool is_string_view(std::string_view name) {
+  const auto [scope, bare] = split_name(name);
+  return name == "&str" || name == "&mut str" ||
+         ((scope == "std::" || scope == "std::__1::") &&
+          bare.starts_with("basic_string_view<char,"));
+}
+
 bool is_counted_string(std::string_view name) {
-  const auto is_view = [&] {
-    return name.starts_with("std::basic_string_view<char,") ||
-           name.starts_with("std::__1::basic_string_view<char,");
-  };
-  return name == "&str" || name == "&mut str" || name == "alloc::string::String" ||
-         name.starts_with("alloc::boxed::Box<str,") ||
-         name.starts_with("std::__cxx11::basic_string<char,") || is_view();
+  const auto [scope, bare] = split_name(name);
+  return is_string_view(name) || name == "alloc::string::String" ||
+         (scope == "alloc::boxed::" && bare.starts_with("Box<str,")) ||
+         (scope == "std::__cxx11::" && bare.starts_with("basic_string<char,"));
 }
 
 // The libraries nest these parts differently in each version.
@@ -128,7 +132,7 @@ void LayoutWriter::add_number(std::string_view name, const Term& term, Shown kin
 }
 
 void LayoutWriter::add_string(std::string_view name, const Term& address) {
-  push(name, Shown::string, Form::terminated).first = requests_->text(address, 0);
+  push(name, Shown::string, Form::terminated).first = requests_->text({address});
 }
 
 void LayoutWriter::add_fixed(std::string_view name, Shown kind, std::string_view text) {
@@ -254,7 +258,7 @@ void LayoutWriter::add_characters(std::string_view name, const Object& array) {
   slot.size = static_cast<std::uint32_t>(std::min<std::uint64_t>(node.size, text_limit()));
   slot.value.is_cut = slot.size < node.size;
   if (address.is_known()) {
-    slot.first = requests_->text(address, slot.size);
+    slot.first = requests_->text({address, slot.size});
     return;
   }
   slot.first = static_cast<std::uint32_t>(layout_->words_.size());
@@ -281,9 +285,9 @@ bool LayoutWriter::add_counted_string(std::string_view name, const Object& objec
   if (!is_counted_string(type)) return false;
   Term pointer;
   Term length;
-  if (node.kind == Kind::forward && type.starts_with("std::__cxx11::") &&
+  if (type.starts_with("std::__cxx11::") &&
       type.find(", std::allocator<char>") != std::string_view::npos) {
-    // clang leaves its definition to libstdc++, whose ABI fixes the layout.
+    // clang may leave its definition to libstdc++, whose ABI fixes the layout.
     const std::uint64_t word = objects_->graph().model.pointer_size;
     pointer = bytes_of(object, (2 * word) + 16, 0, word);
     length = bytes_of(object, (2 * word) + 16, word, word);
@@ -299,7 +303,7 @@ bool LayoutWriter::add_counted_string(std::string_view name, const Object& objec
     size = std::clamp<std::uint64_t>(length.number(), 1, size);
   Slot& slot = push(name, Shown::string, Form::counted);
   slot.second = requests_->number(length);
-  slot.first = requests_->text(pointer, static_cast<std::uint32_t>(size));
+  slot.first = requests_->text({pointer, static_cast<std::uint32_t>(size), is_string_view(type)});
   return true;
 }
 

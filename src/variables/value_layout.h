@@ -19,6 +19,13 @@ struct Reading {
   std::string_view why{};  // it is not known; empty if it is
 };
 
+struct TextRequest {
+  Term address{};
+  std::uint32_t size = 0;  // or 0, for the bytes before the first NUL
+  // Readable memory may end within any of its words, and the bytes before that still matter.
+  bool may_end_anywhere = false;
+};
+
 struct TextReading {
   std::string_view bytes{};
   std::string_view why{};  // there are no more; empty if these are all that was asked for
@@ -29,8 +36,7 @@ class ValueRequests {
  public:
   virtual ~ValueRequests() = default;
   virtual std::uint32_t number(const Term& term) = 0;
-  // `size` bytes, or with a size of 0 those before the first NUL.
-  virtual std::uint32_t text(const Term& address, std::uint32_t size) = 0;
+  virtual std::uint32_t text(const TextRequest& request) = 0;
 };
 
 // For each value that is added. What goes past one is cut.

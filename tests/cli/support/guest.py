@@ -11,9 +11,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from bench import inputs
-from support.command import run
+from support.command import DVERG, run
 
 BUSYBOX = "/bin/busybox"
+DECODER = "/usr/lib/x86_64-linux-gnu/libZydis.so.4.0"  # dverg loads it on first use
 DISK_BYTES = 1 << 30
 
 # The results leave as a tar archive on a disk. NVMe is the one driver built into that kernel.
@@ -52,6 +53,9 @@ def run_script(folder, script, files=(), memory_megabytes=256):
     for name in ("bin", "dev", "out", "proc", "results", "sys", "tmp", "work"):
         (root / name).mkdir(parents=True)
     shutil.copy(BUSYBOX, root / "bin")
+    if DVERG in files:
+        _copy_library(DECODER, root)
+        _copy_libraries(DECODER, root)
     for file in files:
         shutil.copy(file, root / "work")
         _copy_libraries(file, root)
@@ -83,6 +87,10 @@ def run_script(folder, script, files=(), memory_megabytes=256):
 
 def _copy_libraries(file, root):
     for library in re.findall(r"(/\S+) \(0x", run("ldd", file, status=None).stdout):
-        copy = root / library.lstrip("/")
-        copy.parent.mkdir(parents=True, exist_ok=True)
-        shutil.copy(library, copy)
+        _copy_library(library, root)
+
+
+def _copy_library(library, root):
+    copy = root / library.lstrip("/")
+    copy.parent.mkdir(parents=True, exist_ok=True)
+    shutil.copy(library, copy)
