@@ -19,15 +19,17 @@ void add_json(Text& text, const LineListing& listing) {
     json.key("function").string_or_null(listing.function);
     json.key("addresses").begin_array();
     for (const std::uint64_t address : line.addresses) json.hex(address);
-    json.end_array().end_object().end_line();
+    json.end_array().key("miscount").string_or_null(line.miscount).end_object().end_line();
   }
 }
 
 // A marked line of a function also shows its distance from the declaration, as a spec counts.
-void add_line(Text& text, const LineListing& listing, std::uint32_t number, bool is_marked,
+void add_line(Text& text, const LineListing& listing, std::uint32_t number, const CodeLine* code,
               std::string_view source) {
+  const bool is_marked = code != nullptr;
+  const char mark = is_marked && !code->miscount.empty() ? '?' : '*';
   constexpr std::size_t tab = 8;
-  text.add(format("{}{:6}", is_marked ? '*' : ' ', number));
+  text.add(format("{}{:6}", is_marked ? mark : ' ', number));
   if (!listing.function.empty() && (is_marked || !source.empty()))
     text.add(format(" {:>4}", is_marked ? format(":{}", number - listing.declaration_line) : ""));
   std::string shown;
@@ -50,10 +52,13 @@ void add_listing(Text& text, const LineListing& listing, const std::vector<std::
   const std::size_t last = std::min<std::size_t>(listing.last_line, source.size());
   for (std::uint32_t number = listing.first_line; number <= last; ++number) {
     const bool is_marked = marked != listing.lines.end() && marked->line == number;
-    if (is_marked) ++marked;
-    add_line(text, listing, number, is_marked, source[number - 1]);
+    add_line(text, listing, number, is_marked ? &*marked++ : nullptr, source[number - 1]);
   }
-  for (; marked != listing.lines.end(); ++marked) add_line(text, listing, marked->line, true, {});
+  for (; marked != listing.lines.end(); ++marked)
+    add_line(text, listing, marked->line, &*marked, {});
+  for (const CodeLine& line : listing.lines) {
+    if (!line.miscount.empty()) text.add(format("? line {} {}\n", line.line, line.miscount));
+  }
 }
 
 ExitCode run(Invocation& invocation) {

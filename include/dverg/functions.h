@@ -39,6 +39,8 @@ struct CodeLine {
   std::uint32_t line = 0;
   // Where it starts, in each copy; rising.
   std::vector<std::uint64_t> addresses{};
+  // Why they may not be hit once for each time that it runs: "may miss passes, as ...". Or empty.
+  std::string_view miscount{};
 };
 
 // The lines of one function, or of one file.

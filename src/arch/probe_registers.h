@@ -21,8 +21,8 @@ struct ProbeRegisters {
   std::uint8_t result;
   std::uint8_t second_result;
   bool returns_result_address;  // of a struct that is returned in memory
-  // Whether a uprobe is refused at the instruction that starts `code`, for a prefix that it has.
-  bool (*has_refused_prefix)(Bytes code);
+  // Whether a uprobe is refused at the instruction that starts `code`.
+  bool (*refuses_uprobe)(Bytes code);
 };
 
 // By e_machine. Null if probes cannot be defined for it.

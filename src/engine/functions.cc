@@ -86,13 +86,16 @@ std::vector<LineListing> Functions::lines(std::string_view place) const {
   struct Group {
     std::string_view function;
     std::map<std::uint32_t, std::set<std::uint64_t>> lines;
+    std::map<std::uint32_t, std::string_view> miscounts;
   };
   std::map<std::pair<std::string_view, std::uint32_t>, Group> groups;
-  for (const auto& [point, source] : probe::find_statements(module, spec, first, last)) {
+  for (const auto& [point, source, miscount] : probe::find_statements(module, spec, first, last)) {
     Group& group = groups[{source.file, of_function ? probe::declared_at(point.instance).line : 0}];
     if (of_function && group.lines.empty())
       group.function = module.names().of_entry(point.instance, NameStyle::qualified);
     group.lines[source.line].insert(point.moment.address);
+    std::string_view& noted = group.miscounts[source.line];
+    if (noted.empty()) noted = probe::describe(miscount);
   }
   if (groups.empty()) spec.fail(0, place.size(), "no statement starts there", ErrorCode::not_found);
 
@@ -102,7 +105,8 @@ std::vector<LineListing> Functions::lines(std::string_view place) const {
     LineListing listing{file, group.function, declared, std::max(declared + first, 1U),
                         of_function ? group.lines.rbegin()->first : last};
     for (const auto& [line, addresses] : group.lines)
-      listing.lines.push_back({line, {addresses.begin(), addresses.end()}});
+      listing.lines.push_back(
+          {line, {addresses.begin(), addresses.end()}, group.miscounts.at(line)});
     listings.push_back(std::move(listing));
   }
   return listings;

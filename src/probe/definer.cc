@@ -124,7 +124,7 @@ class SetBuilder {
 ProbeSet Definer::define(const Spec& spec) {
   const std::vector<Argument> arguments = parse_arguments(spec);
   const std::vector<Site> sites =
-      find_sites(target_.module(), spec, {reads_variables(arguments), source_dirs_});
+      find_sites(target_.module(), spec, {reads_variables(arguments), source_dirs_, &target_});
   events_.next_spec();
   SetBuilder builder(target_, spec, arguments, events_);
   for (const Site& site : sites) builder.add(site, types_);

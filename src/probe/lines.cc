@@ -27,7 +27,7 @@ std::vector<Statement> of_function(const module::Module& module, const Spec& spe
     module.warnings().guard([&] {
       const Entry& instance = instances[index];
       const SourceLine declared = declared_at(instance);
-      found[index] = statements_of(outer_function(instance), [&](const SourceLine& source) {
+      found[index] = statements_of(module, outer_function(instance), [&](const SourceLine& source) {
         return source.line >= std::uint64_t{declared.line} + first &&
                source.line - declared.line <= last && source.file == declared.file;
       });
@@ -79,7 +79,8 @@ std::vector<Statement> of_file(const module::Module& module, const Spec& spec, s
              std::ranges::find(paths, source.file) != paths.end();
     };
     for (const auto& function : unit.function_index().functions()) {
-      for (const Statement& statement : statements_of(unit.entry_at(function.offset), is_wanted))
+      for (const Statement& statement :
+           statements_of(module, unit.entry_at(function.offset), is_wanted))
         some.push_back({statement, function.entry_address});
     }
     return some;

@@ -8,12 +8,14 @@
 
 #include "base/format.h"
 #include "base/near_names.h"
-#include "dwarf/declarations.h"
+#include "base/parallel.h"
 #include "dwarf/line_program.h"
 #include "dwarf/ranges.h"
 #include "probe/instances.h"
 #include "probe/lines.h"
 #include "probe/markers.h"
+#include "probe/passes.h"
+#include "probe/site_checks.h"
 #include "probe/source_files.h"
 #include "symbolize/resolver.h"
 #include "variables/locator.h"
@@ -48,7 +50,7 @@ class SiteFinder {
       site.is_return = point_->is_return;
       if (!site.is_return) {
         pass_prologue(site);
-      } else if (site.point && site.point->instance.unit().language() == Language::Go) {
+      } else if (is_go(site)) {
         spec_->fail(point_->function,
                     "a return probe would crash a Go program, which moves its stacks");
       }
@@ -83,22 +85,58 @@ class SiteFinder {
             .is_function_entry = symbols.front().address == address};
   }
 
+  // Without debug info, nothing tells the C functions of a Go program from its own.
+  bool is_go(const Site& site) const {
+    if (site.point) return site.point->instance.unit().language() == Language::Go;
+    return std::ranges::count(module_->binary().sections(), ".go.buildinfo", &elf::Section::name) !=
+           0;
+  }
+
   void warn(std::string_view cause) const {
     module_->warnings().add(Error(ErrorCode::unsupported, cause));
   }
 
-  std::vector<Site> at_entries() const {
+  std::vector<Site> entries_in(std::span<const Entry> instances) const {
     std::vector<Site> sites;
-    for (const Entry& instance : instances_of(*module_, *spec_)) {
+    std::vector<std::pair<Entry, std::vector<Entry>>> functions;
+    for (const Entry& instance : instances) {
       module_->warnings().guard([&] {
-        const std::optional<CodePoint> start = entry_point(instance);
-        if (start && !is_split_part(*module_, instance))
-          sites.push_back(site_at(*start, declared_at(instance)));
+        if (is_split_part(*module_, instance)) return;
+        const Entry function = outer_function(instance);
+        if (functions.empty() || functions.back().first != function)
+          functions.push_back({function, {}});
+        functions.back().second.push_back(instance);
       });
     }
+    for (const auto& function : functions) {
+      module_->warnings().guard([&] {
+        for (const Statement& entry : entries_of(*module_, function.first, function.second))
+          sites.emplace_back(site_at(entry.point, entry.source)).miscount = entry.miscount;
+      });
+    }
+    return sites;
+  }
+
+  std::vector<Site> at_entries() const {
+    const std::vector<Entry> instances = instances_of(*module_, *spec_);
+    // The instances of one unit are neighbours, and one thread builds its tables.
+    std::vector<std::span<const Entry>> units;
+    for (auto first = instances.begin(); first != instances.end();) {
+      const auto end = std::find_if(first, instances.end(),
+                                    [&](auto& other) { return &other.unit() != &first->unit(); });
+      units.emplace_back(std::exchange(first, end), end);
+    }
+    std::vector<std::vector<Site>> found(units.size());
+    parallel_for(units.size(), module_->options().threads,
+                 [&](std::size_t index, unsigned) { found[index] = entries_in(units[index]); });
+    std::vector<Site> sites;
+    for (const auto& some : found) sites.insert(sites.end(), some.begin(), some.end());
     if (sites.empty() && (point_->file.text.empty() || point_->file.text == "*"))
       sites = at_symbols();
     if (sites.empty()) fail_unknown_function(*module_, *spec_);
+    for (const Site& site : sites) {
+      if (site.is_function_entry) check_symbols_at(*module_, *spec_, site);
+    }
     return sites;
   }
 
@@ -108,9 +146,9 @@ class SiteFinder {
     std::vector<module::Symbol> symbols = module_->symbol_search().named(name);
     if (symbols.empty() && name.find_first_of("*?[") != std::string::npos) {
       for (const module::Symbol& symbol : module_->symbols().all()) {
-        // Neither a cold part nor a split one is where a call starts.
+        // No call starts at a cold part, a split one or a resolver.
         const std::string_view stored = symbol.name;
-        if (stored.find(".cold") == std::string::npos &&
+        if (!symbol.is_resolver && stored.find(".cold") == std::string::npos &&
             stored.find(".part.") == std::string::npos &&
             fnmatch(name.c_str(), symbol.name, 0) == 0)
           symbols.push_back(symbol);
@@ -125,10 +163,8 @@ class SiteFinder {
         const std::optional<CodePoint> start = entry_point(function);
         if (start && start->moment.address == symbol.address)
           site = site_at(*start, declared_at(function));
-        if (name.find(dwarf::bare_name(function)) == std::string::npos)
-          warn(format("'{}' shares its code with '{}': calls of both will hit", name,
-                      site.function));
       }
+      if (is_loop_head(*module_, site.address)) site.miscount = Miscount::loop_head;
       sites.push_back(site);
     }
     return sites;
@@ -172,6 +208,7 @@ class SiteFinder {
       spec_->fail(point_->function, format("offset {} lies outside '{}', which has {} bytes",
                                            offset, point_->function.text, size));
     }
+    require_instruction(*module_, *spec_, entry.address, offset);
     return site_at(entry.address + offset);
   }
 
@@ -199,13 +236,16 @@ class SiteFinder {
                    is_marked |= row.prologue_end;
                    if (row.is_statement && row.address < body.moment.address) ++statements;
                  });
-    if (is_marked || statements <= 1) site = site_at(body, site.source);
+    if (!is_marked && statements > 1) return;
+    site = site_at(body, site.source);
+    if (is_loop_head(*module_, site.address)) site.miscount = Miscount::loop_head;
   }
 
   std::vector<Site> sites_of(const std::vector<Statement>& statements) const {
     std::vector<Site> sites;
     for (const Statement& statement : statements) {
       Site site = site_at(statement.point, statement.source);
+      site.miscount = statement.miscount;
       // Only the line on which the function opens stands for its prologue.
       if (statement.point.moment.view == 0) pass_prologue(site);
       sites.push_back(site);
@@ -305,6 +345,13 @@ std::vector<Site> find_sites(const module::Module& module, const Spec& spec,
                                                         : is_whole(one) && is_whole(other);
   };
   sites.erase(std::ranges::unique(sites, repeats).begin(), sites.end());
+  if (options.target == nullptr) return sites;
+  const Point& point = spec.point;
+  if (!point.is_return && !point.offset && point.marker.text.empty()) {
+    for (Site& site : sites) step_aside(*options.target, site, !spec.arguments.empty());
+    std::ranges::stable_sort(sites, {}, &Site::address);
+  }
+  warn_of_miscounts(module, spec, sites);
   return sites;
 }
 

@@ -9,10 +9,13 @@
 
 #include "dverg/location.h"
 #include "module/module.h"
+#include "probe/miscount.h"
 #include "probe/spec.h"
 #include "variables/scopes.h"
 
 namespace dverg::probe {
+
+class Target;
 
 // An SDT marker. Its addresses are corrected for prelinking.
 struct Marker {
@@ -38,6 +41,7 @@ struct Site {
   // Set at the entry of a copy such as f.isra.0, in place of `is_function_entry`. The compiler may
   // have changed how it takes its parameters, and dropped its result.
   bool is_clone_entry = false;
+  Miscount miscount = Miscount::none;
 };
 
 struct SiteOptions {
@@ -45,6 +49,9 @@ struct SiteOptions {
   bool reads_variables = false;
   // Where else the source files are, for a `;pattern`.
   std::vector<std::string> source_dirs{};
+  // Given if probes are to be set. Then each miscount leaves a warning, and a site on an
+  // instruction that the target refuses may get the address of a neighbour, while its point stays.
+  const Target* target = nullptr;
 };
 
 // By rising address, and never empty. Two sites share an address only if they lie in different

@@ -1,12 +1,12 @@
-// Where the lines of a function begin. A line has many rows in the line table, and a probe on each
-// would report one pass several times.
+// Where the lines of a function begin, and where the calls that are inlined into it do.
 #pragma once
 
 #include <functional>
+#include <span>
 #include <vector>
 
-#include "dverg/line_row.h"
 #include "dverg/location.h"
+#include "probe/miscount.h"
 #include "variables/scopes.h"
 
 namespace dverg::probe {
@@ -14,16 +14,19 @@ namespace dverg::probe {
 struct Statement {
   variables::CodePoint point;
   SourceLine source;
+  Miscount miscount = Miscount::none;
 };
 
 using LineFilter = std::function<bool(const SourceLine&)>;
 
-// Of a function with code, and of the calls inlined into it: one for each line of each instance,
-// and more only where the compiler says that it copied the statement.
-std::vector<Statement> statements_of(const dwarf::Entry& function, const LineFilter& is_wanted);
+// Of a function with code, and of the calls inlined into it: one for each copy of each line of each
+// instance.
+std::vector<Statement> statements_of(const module::Module& module, const dwarf::Entry& function,
+                                     const LineFilter& is_wanted);
 
-// Calls `visit(row, view)` for the rows of the unit's line table within the range.
-void for_each_row(const dwarf::Unit& unit, std::uint64_t begin, std::uint64_t end,
-                  const std::function<void(const LineRow&, std::uint32_t)>& visit);
+// One for each copy of each instance's entry, at the line that declares it. The instances are the
+// function, or are inlined into it.
+std::vector<Statement> entries_of(const module::Module& module, const dwarf::Entry& function,
+                                  std::span<const dwarf::Entry> instances);
 
 }  // namespace dverg::probe

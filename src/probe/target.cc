@@ -81,6 +81,15 @@ void Target::read_kernel() {
     const std::uint64_t begin = marks[format("__{}_text_start", name)];
     forbidden_.push_back({name, begin, marks[format("__{}_text_end", name)]});
   }
+  // Each entry starts with the distance from itself to the instruction.
+  for (const auto& [name, size] : {std::pair("__jump_table", 16U), {"static_call_sites", 8U}}) {
+    const std::uint64_t begin = marks[format("__start_{}", name)];
+    const std::uint64_t length = marks[format("__stop_{}", name)] - begin;
+    const Bytes bytes = module_->binary().loaded_bytes(begin);
+    for (std::size_t at = 0; at + size <= std::min(length, bytes.size()); at += size)
+      patched_.push_back(begin + at + static_cast<std::uint64_t>(load<std::int32_t>(&bytes[at])));
+  }
+  std::ranges::sort(patched_);
 }
 
 void Target::read_kernel_module() {
@@ -160,10 +169,23 @@ std::uint64_t Target::file_offset(std::uint64_t address) const {
   throw Refusal(format("needs the address {:#x}, which is not loaded from the file", address));
 }
 
+std::string_view Target::obstacle_at(std::uint64_t address) const {
+  const elf::File& file = module_->binary();
+  if (kind_ == Kind::user && registers_->refuses_uprobe(file.loaded_bytes(address)))
+    return "is an instruction that uprobes refuse, as they do any with a lock or segment prefix";
+  if (std::ranges::binary_search(patched_, address))
+    return "is a jump label or a static call, which the kernel patches";
+  if (kind_ == Kind::kernel && file.machine() == EM_X86_64 &&
+      as_text(file.loaded_bytes(address)).starts_with("\x0f\x0b")) {
+    return "is the trap of a BUG or WARN, where the kernel forbids probes";
+  }
+  return {};
+}
+
 std::string Target::place(const Site& site) const {
+  if (const std::string_view obstacle = obstacle_at(site.address); !obstacle.empty())
+    throw Refusal(obstacle);
   if (kind_ == Kind::user) {
-    if (registers_->has_refused_prefix(module_->binary().loaded_bytes(site.address)))
-      throw Refusal("is an instruction with a lock or segment prefix, which uprobes refuse");
     std::string place = format("{}:{:#x}", path_, file_offset(site.address));
     if (site.marker && site.marker->semaphore != 0)
       place += format("({:#x})", file_offset(site.marker->semaphore));

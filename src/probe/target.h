@@ -37,6 +37,8 @@ class Target {
 
   // Throws `Error` unless a definition can hold the file's path.
   void check_path() const;
+  // Why no probe can be set on this very instruction; it follows "it". Empty if one can.
+  std::string_view obstacle_at(std::uint64_t address) const;
   // "_text+4096", "ext4:ext4_sync_fs+5", "/usr/bin/app:0x1139(0x4028)". Throws `Refusal`.
   std::string place(const Site& site) const;
   // "_text+4096", for a fetch from the kernel or a module. Throws `Refusal`.
@@ -71,7 +73,8 @@ class Target {
   std::string path_;
   std::uint64_t text_ = 0;  // the address of `_text`
   std::vector<ForbiddenCode> forbidden_;
-  std::vector<Anchor> anchors_;  // a module's symbols of unique names, by address
+  std::vector<std::uint64_t> patched_;  // the kernel's jump labels and static calls
+  std::vector<Anchor> anchors_;         // a module's symbols of unique names, by address
   elf::IndirectData indirect_data_{module_->binary()};
 };
 

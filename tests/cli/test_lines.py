@@ -1,10 +1,9 @@
 """Which lines `dverg lines` offers, and how often their addresses run."""
 
-import re
-
 import pytest
 
-from support.command import dverg, json_lines, run
+from support.command import dverg, json_lines
+from support.probes import hit_counts
 from support.workshop import PROGRAMS
 
 C_BUILDS = ["gcc -O0", "gcc -O2", "gcc -O2 -gdwarf-4", "gcc -O2 -flto", "gcc -O2 -gsplit-dwarf",
@@ -24,30 +23,15 @@ def lines(binary, place, *flags):
             for row in json_lines(dverg("lines", "--json", *flags, binary, place))}
 
 
-def hits(binary, addresses):
-    """How often each address runs, as gdb counts."""
-    commands = [part for number, address in enumerate(addresses, 1)
-                for part in ("-ex", f"break *{address}", "-ex", f"ignore {number} 9999")]
-    listing = run("gdb", "-nx", "-batch", *commands, "-ex", "run", "-ex", "info breakpoints",
-                  binary, env={"DEBUGINFOD_URLS": ""}).stdout
-    counts = [re.search(r"already hit (\d+)", each)
-              for each in re.split(r"\n\d+ +breakpoint", listing)[1:]]
-    return {address: int(count[1]) if count else 0
-            for address, count in zip(addresses, counts, strict=True)}
-
-
 @pytest.mark.parametrize("compiler", C_BUILDS)
 def test_a_line_hits_as_often_as_it_runs(workshop, compiler):
     binary = workshop.compile(f"{compiler} -g -no-pie sites.c")
     found = lines(binary, "sites.c")
-    counts = hits(binary, sorted({address for some in found.values() for address in some}))
+    counts = hit_counts(binary, {address for some in found.values() for address in some})
     expected = {"work": 1, "first": 1, "spare": 1, "two_statements": 1, "macro": 1, "only_call": 1,
                 "return": 1, "loop_body": 4, "twice_body": 5, "unrolled": 3}
     totals = {tag: sum(counts[address] for address in found[C[tag]]) for tag in expected}
-    if compiler == "clang-22 -O2":
-        # It marks neither copies nor code moved out of a loop, so passes may be missed.
-        for tag in ("loop_body", "twice_body", "unrolled"):
-            assert totals.pop(tag) <= expected.pop(tag)
+    assert totals.pop(tag) <= expected.pop(tag)
     assert totals == expected
     assert C["comment"] not in found
     assert lines(binary, "work") == {line: addresses for line, addresses in found.items()
