@@ -17,6 +17,9 @@ from pathlib import Path
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "dverg-inputs"
 ADDRESS_COUNT = 100_000
 
+# .debug_info is 363 MB in ceph, and 155 MB in vmlinux.
+CEPH_PER_VMLINUX = 363 / 155
+
 
 def binary(name: str) -> Path:
     """Returns the path of the named input, fetching it if need be."""

@@ -1,4 +1,4 @@
-"""Defining a probe, and listing the variables at one, in vmlinux."""
+"""Defining a probe, and listing the variables at one, in vmlinux and ceph."""
 
 from functools import partial
 
@@ -9,6 +9,14 @@ from bench.programs import DVERG, peer
 # A function with a parameter. The second is inlined at about 400 sites.
 PLAIN = ("vfs_read", "file->f_path.dentry->d_name.name:string")
 INLINED = ("kref_put", "kref")
+# The method's unit only declares the type of `osd`.
+METHOD = "PrimaryLogPG::do_op this->osd->whoami"
+
+
+def _against_vmlinux() -> list[Contender]:
+    return [Contender("dverg", [Command([DVERG, "vars", inputs.binary("ceph"), METHOD])]),
+            Contender("dverg on vmlinux",
+                      [Command([DVERG, "vars", inputs.binary("vmlinux"), " ".join(PLAIN)])])]
 
 
 def _contenders(command: str, perf_option: str, spec: str) -> list[Contender]:
@@ -23,4 +31,4 @@ ROWS = [
     for kind, (function, argument) in (("plain", PLAIN), ("inlined", INLINED))
     for command, option, spec in (("probe", "-D", f"{function} {argument}"),
                                   ("vars", "-V", function))
-]
+] + [Row("vars method ceph", Target(speedup=1 / (2 * inputs.CEPH_PER_VMLINUX)), _against_vmlinux)]

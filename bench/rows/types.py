@@ -6,9 +6,6 @@ from bench import inputs
 from bench.harness import Command, Contender, Row, Target
 from bench.programs import DVERG, peer
 
-# .debug_info is 363 MB in ceph, and 155 MB in vmlinux.
-_CEPH_PER_VMLINUX = 363 / 155
-
 
 def _dverg(name: str) -> list[Command]:
     return [Command([DVERG, "types", inputs.binary(name), "--to", "ctf", "-o", "/dev/null"])]
@@ -29,7 +26,7 @@ ROWS = [
     Row("types ctf python", Target(), partial(_against_pahole, "python")),
     Row("types ctf vmlinux", Target(speedup=5, memory_share=1),
         partial(_against_pahole, "vmlinux")),
-    Row("types ctf ceph", Target(speedup=1 / (2 * _CEPH_PER_VMLINUX)),
+    Row("types ctf ceph", Target(speedup=1 / (2 * inputs.CEPH_PER_VMLINUX)),
         partial(_against_itself, "ceph", "vmlinux")),
     Row("types ctf ceph-z", Target(), partial(_against_itself, "ceph-z", "ceph")),
 ]

@@ -87,21 +87,24 @@ std::vector<Start> Passes::of_line(std::size_t instance, std::vector<Row> candid
   const auto is_branch = [&](const Row& row) {
     return graph_->instructions()[index_at(row.moment.address)].flow == code::Flow::branch;
   };
-  // clang gives the branch of a loop a row of its own. The body then lies within the line's pass.
-  const bool heads_loop =
-      rows_->marking() == Marking::effects && std::ranges::any_of(candidates, is_branch);
+  // A loop's body lies within the pass over its head, so only an earlier line ends that. gcc puts
+  // one before each copy of a body, and clang gives the branch of a head a row of its own.
+  const bool is_gcc = rows_->marking() == Marking::statements;
+  const bool may_head_loop =
+      candidates.size() > 1 && (is_gcc || (rows_->marking() == Marking::effects &&
+                                           std::ranges::any_of(candidates, is_branch)));
   const std::uint32_t first_column = std::ranges::min(candidates, {}, &Row::column).column;
 
   std::vector<Start> sites =
       choose(std::move(candidates),
-             {heads_loop ? RowTest(on_earlier_line) : on_other_line, on_earlier_line, instance});
+             {may_head_loop ? RowTest(on_earlier_line) : on_other_line, on_earlier_line, instance});
   for (Start& site : sites) {
     const std::uint64_t address = site.row.moment.address;
-    const bool is_gcc = rows_->marking() == Marking::statements;
-    // If all that is left of a loop's head is its step and its test, the step comes first.
+    // If all that is left of a loop's head is its test and its step, they run on each pass.
+    const bool may_lack_start =
+        may_head_loop && (site.row.column > first_column || is_loop_head(graph_, address));
     if (loops_at(address, on_other_line) ||
-        (is_gcc && site.row.column > first_column &&
-         look_back(site.row, {&site, 1}, on_earlier_line).itself)) {
+        (may_lack_start && look_back(site.row, {&site, 1}, on_earlier_line).itself)) {
       note(site, Miscount::loop_head);
     }
     if (is_gcc && may_precede_label(site.row, instance)) note(site, Miscount::join);
@@ -123,13 +126,14 @@ std::vector<Start> Passes::of_call(std::size_t instance) const {
   if (instance != 0 && rows_->marking() == Marking::statements) {
     // Each copy of the entry has a row at the function's name.
     const std::span marks = between(rows_->rows(), stated.moment, {stated.moment.address});
-    for (const Row& row : rows_->rows()) {
-      if (!marks.empty() && row.column == marks.front().column &&
-          row.source.line == stated.source.line && row.source.file == stated.source.file &&
-          row.moment.address != stated.moment.address && rows_->owner(row) == instance &&
-          marks.front().source.line == row.source.line && is_decoded({&row, 1})) {
-        sites.push_back({row});
-      }
+    if (!marks.empty() && marks.front().source.line == stated.source.line) {
+      const Row& mark = marks.front();
+      candidates.push_back({stated.moment, mark.source, mark.column});
+      std::ranges::copy_if(rows_->rows(), std::back_inserter(candidates), [&](const Row& row) {
+        return row.column == mark.column && row.source.line == mark.source.line &&
+               row.source.file == mark.source.file && row.moment.address != mark.moment.address &&
+               rows_->owner(row) == instance;
+      });
     }
   } else if (instance != 0 && rows_->marking() == Marking::effects) {
     for (const dwarf::Range range : call.ranges) {
@@ -139,6 +143,8 @@ std::vector<Start> Passes::of_call(std::size_t instance) const {
   }
   if (!candidates.empty() && is_decoded(candidates)) {
     sites = choose(std::move(candidates), {in_caller, nowhere, call.caller});
+  }
+  if (rows_->marking() == Marking::effects) {
     // The stated entry may be padding, or code that was moved out of a loop.
     Row& first = sites.front().row;
     if (block_at(first.moment.address) == block_at(stated.moment.address)) first = stated;
@@ -221,6 +227,10 @@ Passes::Origins Passes::look_back(const Row& from, std::span<const Start> sites,
   absl::flat_hash_set<code::BlockId> seen;
   std::vector<std::pair<code::BlockId, Moment>> pending{
       {block_at(from.moment.address), from.moment}};
+  const auto follow = [&](code::BlockId before) {
+    const std::uint64_t after = graph_->instructions(graph_->blocks()[before]).back().end();
+    if (seen.insert(before).second) pending.push_back({before, {after, 0}});
+  };
   while (!pending.empty()) {
     const auto [id, end] = pending.back();
     pending.pop_back();
@@ -232,6 +242,13 @@ Passes::Origins Passes::look_back(const Row& from, std::span<const Start> sites,
       begin = site.row.moment;
       has_site = true;
     }
+    if (end == from.moment && rows_->marking() == Marking::statements && !ranks_.empty() &&
+        may_hold_label(end.address)) {
+      // A jump may pass over the rows at this address, and so over the end of the last pass.
+      for (const code::BlockId before : block.predecessors) {
+        if (before + 1 != id && ranks_[before] < ranks_[id]) follow(before);
+      }
+    }
     if (std::ranges::any_of(between(rows_->rows(), begin, end) | std::views::reverse, is_outside) ||
         (has_site && counter_scope && end == from.moment &&
          counter_steps(begin.address, from, *counter_scope))) {
@@ -240,10 +257,7 @@ Passes::Origins Passes::look_back(const Row& from, std::span<const Start> sites,
       (begin == from.moment ? origins.itself : origins.site) = true;
     } else {
       origins.outside |= id == graph_->entry();
-      for (const code::BlockId before : block.predecessors) {
-        const std::uint64_t after = graph_->instructions(graph_->blocks()[before]).back().end();
-        if (seen.insert(before).second) pending.push_back({before, {after, 0}});
-      }
+      std::ranges::for_each(block.predecessors, follow);
     }
   }
   return origins;
@@ -291,10 +305,9 @@ bool Passes::counter_steps(std::uint64_t from, const Row& to, std::size_t instan
   return steps;
 }
 
-// A statement without code has the address of what follows it. If that has a label, nothing tells
-// on which side of it the statement stands.
-bool Passes::may_precede_label(const Row& row, std::size_t instance) const {
-  const std::uint64_t address = row.moment.address;
+// Whether rows at the address may stand before its label, on the way of only those who fall
+// through.
+bool Passes::may_hold_label(std::uint64_t address) const {
   const std::uint32_t index = index_at(address);
   const code::BlockId id = graph_->block_of(index);
   const code::Block& block = graph_->blocks()[id];
@@ -304,7 +317,14 @@ bool Passes::may_precede_label(const Row& row, std::size_t instance) const {
   }
   // Before the label, it would have the address of the padding.
   const code::Instruction& before = graph_->instructions()[index - 1];
-  if (before.operation == code::Operation::nothing || before.flow == code::Flow::jump) return false;
+  return before.operation != code::Operation::nothing && before.flow != code::Flow::jump;
+}
+
+// A statement without code has the address of what follows it. If that has a label, nothing tells
+// on which side of it the statement stands.
+bool Passes::may_precede_label(const Row& row, std::size_t instance) const {
+  const std::uint64_t address = row.moment.address;
+  if (!may_hold_label(address)) return false;
   return std::ranges::any_of(between(rows_->rows(), row.moment, {address}), [&](const Row& next) {
     const std::size_t owner = rows_->owner(next);
     return owner == instance ? next.source.line != row.source.line

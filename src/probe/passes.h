@@ -55,6 +55,7 @@ class Passes {
                     std::optional<std::size_t> counter_scope = {}) const;
   bool loops_at(std::uint64_t address, const RowTest& is_outside) const;
   bool counter_steps(std::uint64_t from, const Row& to, std::size_t instance) const;
+  bool may_hold_label(std::uint64_t address) const;
   bool may_precede_label(const Row& row, std::size_t instance) const;
   bool is_vectorized(std::uint64_t address) const;
   bool is_decoded(std::span<const Row> rows) const;

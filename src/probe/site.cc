@@ -134,9 +134,7 @@ class SiteFinder {
     if (sites.empty() && (point_->file.text.empty() || point_->file.text == "*"))
       sites = at_symbols();
     if (sites.empty()) fail_unknown_function(*module_, *spec_);
-    for (const Site& site : sites) {
-      if (site.is_function_entry) check_symbols_at(*module_, *spec_, site);
-    }
+    check_entries(*module_, *spec_, sites);
     return sites;
   }
 
@@ -145,12 +143,13 @@ class SiteFinder {
     const std::string& name = point_->function.text;
     std::vector<module::Symbol> symbols = module_->symbol_search().named(name);
     if (symbols.empty() && name.find_first_of("*?[") != std::string::npos) {
+      const std::vector<elf::Symbol> indirect = indirect_functions(*module_);
       for (const module::Symbol& symbol : module_->symbols().all()) {
         // No call starts at a cold part, a split one or a resolver.
         const std::string_view stored = symbol.name;
-        if (!symbol.is_resolver && stored.find(".cold") == std::string::npos &&
+        if (stored.find(".cold") == std::string::npos &&
             stored.find(".part.") == std::string::npos &&
-            fnmatch(name.c_str(), symbol.name, 0) == 0)
+            fnmatch(name.c_str(), symbol.name, 0) == 0 && !is_among(indirect, symbol))
           symbols.push_back(symbol);
       }
     }

@@ -41,6 +41,33 @@ bool changes_nothing(const code::FlowGraph& graph, const code::Instruction& inst
                               [](const code::MemoryOperand& one) { return one.is_written; });
 }
 
+void check_symbols_at(const module::Module& module, const Spec& spec, const Site& site,
+                      std::span<const elf::Symbol> indirect) {
+  const Word& typed = spec.point.function;
+  std::string_view own = site.point ? dwarf::bare_name(site.point->instance) : "";
+  own = own.substr(0, own.find('<'));
+  for (const module::Symbol& symbol : module.symbols().at(site.address)) {
+    if (symbol.address != site.address || !symbol.is_code) continue;
+    const std::string_view name = module.names().demangled(symbol.name);
+    const std::string_view stored = without_version(symbol.name);
+    if (is_among(indirect, symbol)) {
+      if (without_version(typed.text) != stored && typed.text != name.substr(0, name.find('(')))
+        continue;
+      spec.fail(typed, format("'{}' is an IFUNC: its symbol is only the resolver, which picks an "
+                              "implementation when the file is loaded{}",
+                              typed.text, suggestion(implementations(module, site.address))));
+    }
+    // A constructor's variants, and aliases such as malloc and __libc_malloc, are one function.
+    if (site.point && name.find(own) == std::string_view::npos &&
+        own.find(stored) == std::string_view::npos &&
+        dwarf::read_names(site.point->instance).linkage != stored) {
+      module.warnings().add(Error(
+          ErrorCode::unsupported,
+          format("'{}' shares its code with '{}': calls of both will hit", name, site.function)));
+    }
+  }
+}
+
 }  // namespace
 
 void require_instruction(const module::Module& module, const Spec& spec, std::uint64_t entry,
@@ -62,28 +89,31 @@ void require_instruction(const module::Module& module, const Spec& spec, std::ui
                              offset, suggestion(nearest)));
 }
 
-void check_symbols_at(const module::Module& module, const Spec& spec, const Site& site) {
-  const Word& typed = spec.point.function;
-  std::string_view own = site.point ? dwarf::bare_name(site.point->instance) : "";
-  own = own.substr(0, own.find('<'));
-  for (const module::Symbol& symbol : module.symbols().at(site.address)) {
-    if (symbol.address != site.address || !symbol.is_code) continue;
-    const std::string_view name = module.names().demangled(symbol.name);
-    const std::string_view stored = without_version(symbol.name);
-    if (symbol.is_resolver) {
-      if (without_version(typed.text) != stored && typed.text != name.substr(0, name.find('(')))
-        continue;
-      spec.fail(typed, format("'{}' is an IFUNC: its symbol is only the resolver, which picks an "
-                              "implementation when the file is loaded{}",
-                              typed.text, suggestion(implementations(module, site.address))));
-    }
-    // A constructor's variants, and aliases such as malloc and __libc_malloc, are one function.
-    if (name.find(own) == std::string_view::npos && own.find(stored) == std::string_view::npos &&
-        dwarf::read_names(site.point.value().instance).linkage != stored) {
-      module.warnings().add(Error(
-          ErrorCode::unsupported,
-          format("'{}' shares its code with '{}': calls of both will hit", name, site.function)));
-    }
+std::vector<elf::Symbol> indirect_functions(const module::Module& module) {
+  std::vector<elf::Symbol> found;
+  const elf::File* file = module.symbols_file();
+  if (file == nullptr) return found;
+  const elf::Section* section = file->find_section(SHT_SYMTAB);
+  if (section == nullptr) section = file->find_section(SHT_DYNSYM);
+  if (section == nullptr) return found;
+  const elf::SymbolTable table(*file, *section);
+  for (std::size_t index = 0; index < table.size(); ++index) {
+    if (table[index].type == STT_GNU_IFUNC) found.push_back(table[index]);
+  }
+  return found;
+}
+
+bool is_among(std::span<const elf::Symbol> symbols, const module::Symbol& symbol) {
+  return std::ranges::any_of(symbols, [&](const elf::Symbol& one) {
+    return one.value == symbol.address && without_version(one.name) == without_version(symbol.name);
+  });
+}
+
+void check_entries(const module::Module& module, const Spec& spec, std::span<const Site> sites) {
+  if (std::ranges::none_of(sites, &Site::is_function_entry)) return;
+  const std::vector<elf::Symbol> indirect = indirect_functions(module);
+  for (const Site& site : sites) {
+    if (site.is_function_entry) check_symbols_at(module, spec, site, indirect);
   }
 }
 

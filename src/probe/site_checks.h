@@ -12,9 +12,13 @@ namespace dverg::probe {
 void require_instruction(const module::Module& module, const Spec& spec, std::uint64_t entry,
                          std::uint64_t offset);
 
-// Of a function's entry. Throws `Error` if the spec names an IFUNC, and this is only its resolver.
-// Warns if functions of other names were folded into it.
-void check_symbols_at(const module::Module& module, const Spec& spec, const Site& site);
+// The symbols of IFUNCs. Each has the address of a resolver, which no call of the function reaches.
+std::vector<elf::Symbol> indirect_functions(const module::Module& module);
+bool is_among(std::span<const elf::Symbol> symbols, const module::Symbol& symbol);
+
+// Throws `Error` if the spec names an IFUNC, and a site is only its resolver. Warns of functions
+// that were folded into a site's.
+void check_entries(const module::Module& module, const Spec& spec, std::span<const Site> sites);
 
 // One warning for each kind.
 void warn_of_miscounts(const module::Module& module, const Spec& spec, std::span<const Site> sites);

@@ -81,7 +81,8 @@ class Plan::Builder {
         probe::reads_variables(added.arguments) || reads(condition_) || reads(count_by_);
     types::TypeImporter& types = types_.try_emplace(&target, target.module()).first->second;
     std::vector<std::unique_ptr<Use>> uses;
-    for (const Site& site : find_sites(target.module(), spec, {reads_variables, source_dirs_})) {
+    for (const Site& site :
+         find_sites(target.module(), spec, {reads_variables, source_dirs_, &target})) {
       Use& use = *uses.emplace_back(std::make_unique<Use>(Use{specs_.size(), site}));
       use.finder = std::make_unique<probe::ArgumentFinder>(target, types, use.site);
       use.found = use.finder->find(spec, added.arguments);

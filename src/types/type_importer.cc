@@ -2,6 +2,7 @@
 
 #include "base/limits.h"
 #include "dwarf/declarations.h"
+#include "types/definition_search.h"
 #include "types/dwarf_import.h"
 #include "types/measure.h"
 
@@ -101,7 +102,7 @@ void TypeImporter::define(TypeId id, bool from_any_unit) {
   if (forward.kind != Kind::forward) return;
   std::optional<dwarf::Entry> entry = entries_.at(id);
   if (entry->abbreviation().is_declaration || entry->abbreviation().has_signature)
-    entry = from_any_unit && !forward.is_local ? find_definition(forward) : std::nullopt;
+    entry = from_any_unit && !forward.is_local ? find_definition(forward, *entry) : std::nullopt;
   if (!entry) return;
   if (++depth_ > limits::type_depth) entry->fail(ErrorCode::limit, "types nest too deeply");
 
@@ -118,9 +119,12 @@ void TypeImporter::define(TypeId id, bool from_any_unit) {
   --depth_;
 }
 
-std::optional<dwarf::Entry> TypeImporter::find_definition(const Node& forward) {
+std::optional<dwarf::Entry> TypeImporter::find_definition(const Node& forward,
+                                                          const dwarf::Entry& declaration) {
   const auto [known, is_new] = definitions_.try_emplace(forward.name.id());
   if (!is_new || forward.name.empty()) return known->second;
+  known->second = find_plain_definition(*module_, declaration, forward.name.view());
+  if (known->second) return known->second;
   const auto is_wanted = [&](std::string_view name) { return name == forward.name.view(); };
   const Imported all = import_dwarf(*module_, {.symbols = false, .wanted = is_wanted});
   for (TypeId id = 1; id < all.graph.nodes.size(); ++id) {

@@ -44,7 +44,7 @@ class TypeImporter final : DwarfDecoder {
   TypeId add(const Node& node) override { return graph_.add(node); }
   TypeId import(UnitOutline::Place place);
   void define(TypeId id, bool from_any_unit);
-  std::optional<dwarf::Entry> find_definition(const Node& forward);
+  std::optional<dwarf::Entry> find_definition(const Node& forward, const dwarf::Entry& declaration);
   template <typename Work>
   TypeId guard(const Work& work);
 

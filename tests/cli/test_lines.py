@@ -31,7 +31,6 @@ def test_a_line_hits_as_often_as_it_runs(workshop, compiler):
     expected = {"work": 1, "first": 1, "spare": 1, "two_statements": 1, "macro": 1, "only_call": 1,
                 "return": 1, "loop_body": 4, "twice_body": 5, "unrolled": 3}
     totals = {tag: sum(counts[address] for address in found[C[tag]]) for tag in expected}
-    assert totals.pop(tag) <= expected.pop(tag)
     assert totals == expected
     assert C["comment"] not in found
     assert lines(binary, "work") == {line: addresses for line, addresses in found.items()

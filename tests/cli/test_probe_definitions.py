@@ -194,7 +194,7 @@ def test_limits_of_the_kernel(workshop):
         assert reason in answer.stderr and len(answer.stdout) < 4095
         taken = len(arguments(answer.stdout))
         assert taken == count or (reason == "line" and 50 < taken < len(words))
-    assert "lock or segment prefix" in define(binary, "atomic", status=1).stderr
+    assert "lock or segment prefix" in define(binary, "atomic *p", status=1).stderr
 
 
 def test_names_from_a_binary_stay_text(workshop):
@@ -208,3 +208,20 @@ def test_names_from_a_binary_stay_text(workshop):
         assert "symbolic link" in define(binary, "func*", status=2).stderr
     (workshop / "link").symlink_to(binary)
     assert f" {workshop / 'link'}:0x" in define("./link", "func*", cwd=workshop.folder).stdout
+
+
+@pytest.mark.parametrize("compiler", ["g++", "clang++-22 -fstandalone-debug"])
+def test_a_declared_type_is_taken_from_the_units_that_agree(workshop, compiler):
+    def library(*members):
+        for number, text in enumerate(members):
+            (workshop / f"u{number}.cc").write_text(
+                f"namespace a {{ struct S {{ {text} }} s{number}; }} "
+                f"namespace b {{ struct S {{ int x; }} s{number}; }}")
+        (workshop / "use.cc").write_text("namespace a { struct S; } void use(a::S *p) {}")
+        units = " ".join(f"u{number}.cc" for number in range(len(members)))
+        return workshop.compile(f"{compiler} -O1 -g -shared -fPIC use.cc {units}")
+
+    assert fetches(library("long w; int x;", "long w; int x;"), "use p->x") == {"x": "+8(%di):s32"}
+    for other in ("int x; long w;", "long w; unsigned x;"):
+        answer = define(library("long w; int x;", other), "use p->x", status=None)
+        assert answer.returncode != 0 and "x=" not in answer.stdout

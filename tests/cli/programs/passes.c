@@ -56,9 +56,10 @@ KEPT int tails(int n) {
 }
 
 KEPT void label(int n) {
+  int unused;
   if (n > 2) goto out;
   far(n); // @before_label 1
-  int unused = n + 1; // @no_code 1
+  unused = n + 1; // @no_code 1
   (void)unused;
 out:
   sink = 0; // @after_label 4
