@@ -93,7 +93,6 @@ std::vector<Start> Passes::of_line(std::size_t instance, std::vector<Row> candid
   const bool may_head_loop =
       candidates.size() > 1 && (is_gcc || (rows_->marking() == Marking::effects &&
                                            std::ranges::any_of(candidates, is_branch)));
-  const std::uint32_t first_column = std::ranges::min(candidates, {}, &Row::column).column;
 
   std::vector<Start> sites =
       choose(std::move(candidates),
@@ -101,8 +100,7 @@ std::vector<Start> Passes::of_line(std::size_t instance, std::vector<Row> candid
   for (Start& site : sites) {
     const std::uint64_t address = site.row.moment.address;
     // If all that is left of a loop's head is its test and its step, they run on each pass.
-    const bool may_lack_start =
-        may_head_loop && (site.row.column > first_column || is_loop_head(graph_, address));
+    const bool may_lack_start = may_head_loop && (is_gcc || is_loop_head(graph_, address));
     if (loops_at(address, on_other_line) ||
         (may_lack_start && look_back(site.row, {&site, 1}, on_earlier_line).itself)) {
       note(site, Miscount::loop_head);

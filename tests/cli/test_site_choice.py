@@ -16,9 +16,9 @@ TAGGED = {found[1]: (number, int(found[2]))
 DOUBTED = {
     "gcc -O0": set(),
     "gcc -O2": {"head", "inner", "no_code"},
-    "gcc -O3 -funroll-loops": {"head", "no_code"},
+    "gcc -O3 -funroll-loops": {"head", "no_code", "do_body"},
     "g++ -x c++ -O2": {"head", "inner", "no_code"},
-    "g++ -x c++ -O3 -funroll-loops": {"head", "no_code"},
+    "g++ -x c++ -O3 -funroll-loops": {"head", "no_code", "do_body"},
     "gcc -Os": {"head", "inner", "no_code", "loop_start"},
     "clang-22 -O0": set(),
     "clang-22 -O1": {"head"},

@@ -48,7 +48,8 @@ TEST_F(Sites, OfEachKindOfPoint) {
     EXPECT_EQ(sites(module, "leaf").at(0).address, leaf);
     EXPECT_EQ(sites(module, "leaf", true).at(0).address != leaf, compiler.ends_with("-O0"));
     EXPECT_EQ(sites(module, "leaf%return", true).at(0).address, leaf);
-    EXPECT_EQ(sites(module, "leaf+4").at(0).address, leaf + 4);
+    const std::uint64_t last = sites(module, "leaf:3").at(0).address;
+    EXPECT_EQ(sites(module, "leaf+" + std::to_string(last - leaf)).at(0).address, last);
     EXPECT_EQ(sites(module, "note").size(), 2);
     EXPECT_EQ(sites(module, "leaf:1").at(0).function, "leaf");
     EXPECT_EQ(sites(module, "leaf:3").at(0).address, sites(module, "a.c:7").at(0).address);
