@@ -2,6 +2,7 @@
 
 #include <poll.h>
 #include <sys/ioctl.h>
+#include <sys/resource.h>
 
 #include <algorithm>
 #include <bit>
@@ -15,6 +16,13 @@ namespace {
 
 constexpr std::size_t task_buffer_bytes = std::size_t{128} << 10;
 constexpr std::size_t all_buffers_bytes = std::size_t{256} << 20;
+
+void raise_descriptor_limit() {
+  rlimit limit{};
+  if (::getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
+  limit.rlim_cur = limit.rlim_max;
+  ::setrlimit(RLIMIT_NOFILE, &limit);
+}
 
 perf_event_attr task_event(bool follows_mappings) {
   perf_event_attr attributes = dummy_event();
@@ -48,6 +56,7 @@ LiveEvents::LiveEvents(EventScope scope, std::span<const perf_event_attr> events
       options_(std::move(options)),
       attributes_(events.begin(), events.end()),
       ids_(events.size() + 1) {
+  raise_descriptor_limit();
   attributes_.push_back(task_event(options_.follows_mappings));
   for (perf_event_attr& attributes : attributes_) complete(attributes, scope.kind);
   const std::vector<int> cpus = online_processors();

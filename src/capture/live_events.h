@@ -41,6 +41,7 @@ struct LiveOptions {
 class LiveEvents {
  public:
   // The attributes say what to count and what a sample holds; ids, pids and times are added.
+  // It raises this process's soft limit on descriptors; a held command keeps its own.
   // Throws `Error`, which names the privilege or setting that is missing.
   LiveEvents(EventScope scope, std::span<const perf_event_attr> events, LiveOptions options);
 

@@ -1,7 +1,6 @@
 #include "capture/ring_buffer.h"
 
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <sys/syscall.h>
 
 #include <algorithm>
@@ -14,13 +13,6 @@
 
 namespace dverg::capture {
 namespace {
-
-bool raise_descriptor_limit() {
-  rlimit limit{};
-  if (::getrlimit(RLIMIT_NOFILE, &limit) != 0 || limit.rlim_cur == limit.rlim_max) return false;
-  limit.rlim_cur = limit.rlim_max;
-  return ::setrlimit(RLIMIT_NOFILE, &limit) == 0;
-}
 
 std::string explain_denial(const perf_event_attr& attributes, std::int32_t tid) {
   const std::string setting = read_proc_file("/proc/sys/kernel/perf_event_paranoid");
@@ -41,13 +33,10 @@ std::string explain_denial(const perf_event_attr& attributes, std::int32_t tid) 
 }  // namespace
 
 Descriptor open_perf_event(const perf_event_attr& attributes, std::int32_t tid, int cpu) {
-  for (;;) {
-    // The kernel writes to the attributes if it dislikes their size.
-    perf_event_attr copy = attributes;
-    const long number = ::syscall(SYS_perf_event_open, &copy, tid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
-    if (number >= 0 || errno != EMFILE || !raise_descriptor_limit())
-      return Descriptor(static_cast<int>(number));
-  }
+  // The kernel writes to the attributes if it dislikes their size.
+  perf_event_attr copy = attributes;
+  return Descriptor(
+      static_cast<int>(::syscall(SYS_perf_event_open, &copy, tid, cpu, -1, PERF_FLAG_FD_CLOEXEC)));
 }
 
 Error explain_refused_event(const perf_event_attr& attributes, std::int32_t tid, int number) {

@@ -16,12 +16,12 @@ constexpr std::size_t longest_name = std::string_view(" a126=").size();
 // The group, the event, the place and the tag. A module's symbol is the longest place.
 constexpr std::size_t longest_head = 800;
 
-// Only numbers can be immediates.
+// Only numbers can be immediates. The stack can be read without a fault, but may hold long text.
 Fetch padding_for(const Fetch& fetch) {
   std::string type = fetch.field_type();
-  if (type == "string") return {"$comm", std::move(type)};
-  const bool needs_memory = type.find('[') != std::string::npos || type == "ustring";
-  return {needs_memory ? "+0(\\0)" : "\\0", std::move(type)};
+  std::string source = type.find('[') != std::string::npos ? "+0($stack)" : "\\0";
+  if (type.find("string") != std::string::npos) source = type == "string" ? "$comm" : "+0(\\0)";
+  return {std::move(source), std::move(type)};
 }
 
 std::size_t text_size(std::span<const Fetch> fetches) {

@@ -44,7 +44,7 @@ def kernel():
     return next(inputs.kernel_package().glob("boot/vmlinuz-*"))
 
 
-def run_script(folder, script, files=(), memory_megabytes=256):
+def run_script(folder, script, files=(), memory_megabytes=256, processors=1):
     """Runs a shell script as root in /work, which holds `files`. Any command that fails ends it.
 
     The shared libraries that those files need come along. `folder` is made, and takes the results.
@@ -69,7 +69,7 @@ def run_script(folder, script, files=(), memory_megabytes=256):
     memory_megabytes += 4 * (folder / "initramfs").stat().st_size >> 20
 
     console = run("qemu-system-x86_64", "-nic", "none", "-nodefaults", "-display", "none",
-                  "-serial", "stdio", "-no-reboot", "-m", memory_megabytes,
+                  "-serial", "stdio", "-no-reboot", "-m", memory_megabytes, "-smp", processors,
                   "-kernel", kernel(), "-initrd", "initramfs",
                   "-append", "console=ttyS0 quiet panic=-1 mitigations=off no_timer_check "
                              "cryptomgr.notests",

@@ -1,0 +1,1 @@
+__attribute__((noinline)) int in_library(int value) { return value + 1; }
