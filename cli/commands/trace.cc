@@ -21,21 +21,21 @@ namespace {
 class StopOnSignal {
  public:
   explicit StopOnSignal(Tracer& tracer) {
-    tracer_ = &tracer;
+    running = &tracer;
     struct sigaction action{};
     action.sa_handler = handle;
     action.sa_flags = SA_RESTART;
     for (const int number : numbers) {
-      ::sigaction(number, nullptr, &previous_[number]);
+      ::sigaction(number, nullptr, &previous[number]);
       // What the caller chose to ignore, as nohup does, stays ignored.
-      if (previous_[number].sa_handler != SIG_IGN) ::sigaction(number, &action, nullptr);
+      if (previous[number].sa_handler != SIG_IGN) ::sigaction(number, &action, nullptr);
     }
   }
   StopOnSignal(const StopOnSignal&) = delete;
   StopOnSignal& operator=(const StopOnSignal&) = delete;
   ~StopOnSignal() {
-    for (const int number : numbers) ::sigaction(number, &previous_[number], nullptr);
-    if (is_pipe_broken_) std::raise(SIGPIPE);
+    for (const int number : numbers) ::sigaction(number, &previous[number], nullptr);
+    if (is_pipe_broken) std::raise(SIGPIPE);
   }
 
  private:
@@ -44,21 +44,21 @@ class StopOnSignal {
   static void handle(int number) {
     constexpr std::time_t patience = 2;
     const std::time_t now = std::time(nullptr);
-    tracer_.load()->stop();
+    running.load()->stop();
     if (number == SIGPIPE) {
-      is_pipe_broken_ = true;
-    } else if (first_time_ == 0) {
-      first_time_ = now;
-    } else if (now - first_time_ >= patience) {
-      ::sigaction(number, &previous_[number], nullptr);
+      is_pipe_broken = true;
+    } else if (first_time == 0) {
+      first_time = now;
+    } else if (now - first_time >= patience) {
+      ::sigaction(number, &previous[number], nullptr);
       std::raise(number);
     }
   }
 
-  static inline std::atomic<Tracer*> tracer_;
-  static inline std::atomic<std::time_t> first_time_;
-  static inline std::atomic<bool> is_pipe_broken_;
-  static inline std::array<struct sigaction, SIGTERM + 1> previous_;
+  static inline std::atomic<Tracer*> running;
+  static inline std::atomic<std::time_t> first_time;
+  static inline std::atomic<bool> is_pipe_broken;
+  static inline std::array<struct sigaction, SIGTERM + 1> previous;
 };
 
 // "2.5", "2.5s", "300ms", "10m" or "1h".

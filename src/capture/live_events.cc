@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <ranges>
 
 #include "base/format.h"
 #include "base/limits.h"
@@ -124,8 +125,8 @@ bool LiveEvents::attach(std::int32_t tid) {
 void LiveEvents::start() {
   if (scope_.kind == EventScope::Kind::held_command) return;
   // Backwards, so that a thread's mappings are followed before it is sampled.
-  for (auto opening = openings_.rbegin(); opening != openings_.rend(); ++opening)
-    ::ioctl(opening->descriptor.get(), PERF_EVENT_IOC_ENABLE, 0);
+  for (const Opening& opening : std::views::reverse(openings_))
+    ::ioctl(opening.descriptor.get(), PERF_EVENT_IOC_ENABLE, 0);
 }
 
 void LiveEvents::read(std::chrono::milliseconds longest_wait, int wake) {

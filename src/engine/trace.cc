@@ -156,7 +156,8 @@ class Tracer::State {
     }
     events.start();
     std::optional<profile::LiveStacks> stacks;
-    if (options_.stacks) stacks.emplace(events, images_);
+    const capture::RecordingOptions kernel{.vmlinux = targets_.is_kernel() ? options_.file : ""};
+    if (options_.stacks) stacks.emplace(events, kernel, images_);
     if (output_->ready) output_->ready(probes);
     if (command_) command_->release();
 

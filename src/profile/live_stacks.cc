@@ -14,8 +14,9 @@ Architecture LiveStacks::architecture() {
   throw Error(ErrorCode::unsupported, format("stacks of {} cannot be unwound", facts.machine));
 }
 
-LiveStacks::LiveStacks(const capture::LiveEvents& events, module::ImageCache& images)
-    : replay_(events.events(), facts_, {}, images), places_({.modules = images.options()}, {}) {
+LiveStacks::LiveStacks(const capture::LiveEvents& events, const capture::RecordingOptions& kernel,
+                       module::ImageCache& images)
+    : replay_(events.events(), facts_, kernel, images), places_({.modules = images.options()}, {}) {
   const auto has_kernel_chain = [](const capture::PerfEvent& event) {
     return (event.attributes.sample_type & PERF_SAMPLE_CALLCHAIN) != 0;
   };

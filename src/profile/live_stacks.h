@@ -14,8 +14,10 @@ class LiveStacks {
   // This machine's. Throws `Error` if its stacks cannot be walked.
   static Architecture architecture();
 
-  // Borrows both. The events follow mappings and have started, so none is missed from here on.
-  LiveStacks(const capture::LiveEvents& events, module::ImageCache& images);
+  // Borrows the events and the cache. The events follow mappings and have started, so that none is
+  // missed from here on.
+  LiveStacks(const capture::LiveEvents& events, const capture::RecordingOptions& kernel,
+             module::ImageCache& images);
   LiveStacks(const LiveStacks&) = delete;
   LiveStacks& operator=(const LiveStacks&) = delete;
 

@@ -25,6 +25,7 @@ class Targets {
   // Throws `Error` as the plan does. The plan borrows from this object.
   void add_to(Plan& plan, const probe::Spec& spec);
 
+  bool is_kernel() const { return entries_.front().target.kind() == probe::Target::Kind::kernel; }
   const TargetFiles& files() const { return files_; }
   // Those of the files that have a spec, since the last call.
   std::vector<Error> take_warnings();

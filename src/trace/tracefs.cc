@@ -129,8 +129,9 @@ std::string Tracefs::reason_for(const std::string& line, int number) const {
   const std::string log = capture::read_proc_file(root_ + "/error_log");
   const std::size_t end = log.rfind("\n  Command: " + line.substr(0, longest_logged));
   const std::size_t begin = end == std::string::npos ? end : log.rfind(label, end);
-  if (begin == std::string::npos) return std::generic_category().message(number);
-  return log.substr(begin + label.size(), end - begin - label.size());
+  std::string cause = std::generic_category().message(number);
+  if (begin == std::string::npos) return cause;
+  return format("{} ({})", log.substr(begin + label.size(), end - begin - label.size()), cause);
 }
 
 std::optional<std::string> Tracefs::add(ProbeKind kind, std::string_view head,

@@ -11,6 +11,8 @@ from support import probes, tracing
 from support.command import only_line
 from support.workshop import Workshop
 
+pytestmark = pytest.mark.xdist_group("trace")  # or each worker would boot
+
 EVENTS = "/sys/kernel/tracing/uprobe_events"
 FOREIGN = "p:other/kept /work/dverg:0x0000000000000040"
 FILES = ["followed", "libplugin.so", "many", "many.c", "kettle", "dummy.ko", "rebuilt.ko"]
@@ -117,6 +119,8 @@ SNIPPETS = {
         dverg trace --json --stack dummy.ko dummy_get_stats64 dummy_get_stats64%return \\
           -- grep -q dummy0 /proc/net/dev
         cat /sys/kernel/tracing/kprobe_events >&2""",
+    "refused kprobe": "dverg trace --json dummy.ko dummy_get_stats64 'dummy_xmit x=@absent:u8' "
+                      "-- grep -q dummy0 /proc/net/dev",
     "other build": "dverg trace rebuilt.ko dummy_xmit --all",
     "no privilege": """
         mkdir /etc; echo nobody:x:99:99::/:/bin/sh >/etc/passwd
@@ -265,6 +269,12 @@ def test_kprobes_in_a_module_with_the_stack_through_the_kernel(seen):
     assert entry["frames"][-1]["module"] == "/bin/busybox"
     assert outcome.stderr == ""
     assert "this is not the loaded module" in seen["other build"].stderr
+
+
+def test_a_refused_kprobe_has_the_reason_from_the_kernels_log(seen):
+    outcome = succeeded(seen["refused kprobe"])
+    assert [hit["event"] for hit in outcome.hits] == ["dummy_get_stats64"]
+    assert "refused by the kernel: Failed to register probe event" in only_line(outcome.stderr)
 
 
 def test_limits_end_the_trace_and_the_command(seen):

@@ -11,11 +11,11 @@ STAND_INS = BUILD / "libexec/dverg"
 TIMEOUT_SECONDS = 60
 
 
-def run(*command, stdin="", status=0, cwd=None, env=None):
+def run(*command, stdin="", status=0, cwd=None, env=None, timeout=TIMEOUT_SECONDS):
     """Runs a command, which must exit with `status` unless that is None. `env` adds variables."""
     result = subprocess.run([str(part) for part in command], input=stdin, cwd=cwd,
                             env={**os.environ, **(env or {})}, capture_output=True,
-                            encoding="utf-8", errors="backslashreplace", timeout=TIMEOUT_SECONDS)
+                            encoding="utf-8", errors="backslashreplace", timeout=timeout)
     assert status in (None, result.returncode), f"{result.args}:\n{result.stderr}"
     assert result.returncode >= 0, f"{result.args} was killed:\n{result.stderr}"
     return result

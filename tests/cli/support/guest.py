@@ -16,6 +16,7 @@ from support.command import DVERG, run
 BUSYBOX = "/bin/busybox"
 DECODER = "/usr/lib/x86_64-linux-gnu/libZydis.so.4.0"  # dverg loads it on first use
 DISK_BYTES = 1 << 30
+TIMEOUT_SECONDS = 300  # one boot serves many tests
 
 # The results leave as a tar archive on a disk. NVMe is the one driver built into that kernel.
 INIT = """#!/bin/busybox sh
@@ -74,7 +75,8 @@ def run_script(folder, script, files=(), memory_megabytes=256, processors=1):
                   "-append", "console=ttyS0 quiet panic=-1 mitigations=off no_timer_check "
                              "cryptomgr.notests",
                   "-drive", "file=disk,format=raw,if=none,id=disk,cache=unsafe",
-                  "-device", "nvme,drive=disk,serial=results", cwd=folder).stdout
+                  "-device", "nvme,drive=disk,serial=results", cwd=folder,
+                  timeout=TIMEOUT_SECONDS).stdout
 
     with tarfile.open(folder / "disk") as archive:
         assert archive.getnames(), f"the guest left no results:\n{console}"
