@@ -174,7 +174,7 @@ constexpr Command trace_command{
     .examples = R"(  sudo dverg trace 'parse $params' 'parse%return $retval' -- ./app input.txt
   sudo dverg trace -p 4242 'cache.cc:120 key entry->hits' --if 'entry->hits > 100' --stack
   sudo dverg trace -p 4242 'Server::handle' --count-by 'request->path' --duration 10
-  sudo dverg trace vmlinux 'vfs_read file->f_path.dentry->d_name.name' --all --max-hits 20
+  sudo dverg trace vmlinux 'vfs_read file->f_path.dentry->d_name.name:string' --all -n 20
 )",
     .operands = "[FILE] SPEC... (-p PID | --all | -- COMMAND...)",
     .details =

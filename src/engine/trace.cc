@@ -195,7 +195,7 @@ class Tracer::State {
       const std::span<const trace::Hit> hits = session.decode(*timed, remaining_hits());
       summary_.hits += hits.size();
       if (hits.empty() || plan_.is_counting()) continue;
-      if (stacks) stacks->unwind(*timed);
+      if (stacks) stacks->unwind(*timed, session.instruction());
       for (const trace::Hit& hit : hits) print(hit, stacks);
       if (text_.size() >= most_unwritten) flush();
     }

@@ -31,10 +31,15 @@ void LiveStacks::follow(const capture::TimedRecord& record) {
   replay_.apply(record, builder);
 }
 
-void LiveStacks::unwind(const capture::TimedRecord& sample) {
-  follow(sample);
+void LiveStacks::unwind(const capture::TimedRecord& record, std::uint64_t probed) {
+  follow(record);
+  capture::Sample& sample = samples_.samples.at(0);
+  // On x86, a kprobe's chain starts after its breakpoint, which may be in the next line.
+  kernel_chain_.assign(sample.kernel_chain.begin(), sample.kernel_chain.end());
+  if (!kernel_chain_.empty() && kernel_chain_.front() == probed + 1) kernel_chain_.front() = probed;
+  sample.kernel_chain = kernel_chain_;
   stacks_.clear();
-  stacks_.add(samples_.samples.at(0), 0, {});
+  stacks_.add(sample, 0, {});
   stack_ = &stacks_.finish().front();
 }
 

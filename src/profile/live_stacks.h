@@ -23,7 +23,8 @@ class LiveStacks {
 
   // Each record that is no sample, in its turn.
   void follow(const capture::TimedRecord& record);
-  void unwind(const capture::TimedRecord& sample);
+  // `probed` is the instruction of the probe that gave the sample.
+  void unwind(const capture::TimedRecord& record, std::uint64_t probed);
 
   // These print the stack that was unwound last.
   void add_text(Text& text) const { add_numbered_frames(text, *stack_, 16); }
@@ -36,6 +37,7 @@ class LiveStacks {
   PlaceTable places_;
   StackBatch stacks_{places_};
   JsonFrames json_;
+  std::vector<std::uint64_t> kernel_chain_;
   const Stack* stack_ = nullptr;
 };
 

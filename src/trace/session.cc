@@ -62,6 +62,7 @@ std::span<const Hit> Session::decode(const capture::TimedRecord& sample, std::ui
   if (fields.pid == own_pid_) return {};
   HitRecord hit{.pid = fields.pid, .tid = fields.tid, .time = sample.time};
   installation_->read(fields.raw, hit);
+  instruction_ = hit.instruction;
   return decoder_->decode(hit, most);
 }
 

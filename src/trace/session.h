@@ -27,6 +27,8 @@ class Session {
 
   // The hits of a SAMPLE record, as `Decoder::decode` gives them.
   std::span<const Hit> decode(const capture::TimedRecord& sample, std::uint64_t most);
+  // The probed instruction of the last of them.
+  std::uint64_t instruction() const { return instruction_; }
 
  private:
   Installation* installation_;
@@ -35,6 +37,7 @@ class Session {
   capture::LiveEvents events_;
   std::int32_t own_pid_ = ::getpid();
   std::uint64_t noted_loss_ = 0;
+  std::uint64_t instruction_ = 0;
 };
 
 }  // namespace dverg::trace

@@ -265,6 +265,7 @@ def test_kprobes_in_a_module_with_the_stack_through_the_kernel(seen):
     entry, leaving = outcome.hits
     assert (entry["event"], leaving["event"]) == ("dummy_get_stats64", "dummy_get_stats64__return")
     assert functions(entry)[0] == "dummy_get_stats64"
+    assert int(entry["frames"][0]["address"], 16) % 16 == 0  # not the byte after the breakpoint
     assert {"dev_get_stats", "vfs_read"} <= set(functions(entry))
     assert entry["frames"][-1]["module"] == "/bin/busybox"
     assert outcome.stderr == ""
@@ -274,7 +275,7 @@ def test_kprobes_in_a_module_with_the_stack_through_the_kernel(seen):
 def test_a_refused_kprobe_has_the_reason_from_the_kernels_log(seen):
     outcome = succeeded(seen["refused kprobe"])
     assert [hit["event"] for hit in outcome.hits] == ["dummy_get_stats64"]
-    assert "refused by the kernel: Failed to register probe event" in only_line(outcome.stderr)
+    assert "refused by the kernel: Invalid probed address or symbol" in only_line(outcome.stderr)
 
 
 def test_limits_end_the_trace_and_the_command(seen):

@@ -30,7 +30,7 @@ __asm__(".pushsection .text\n.type halting, @function\nhalting: hlt\nret\n.size 
         ".popsection");
 
 static void wait_for(const char* file) {
-  while (access(file, F_OK) != 0) usleep(10000);
+  while (access(file, F_OK) != 0) usleep(50000);
 }
 
 static void* step_on_cue(void* number) {
@@ -97,16 +97,28 @@ static void family(void) {
   wait_for_children();
 }
 
-// Each thread bears the next, so some are born while the tracer attaches.
+static _Atomic long born;
+
+static int may_bear(void) {
+  usleep(5000);
+  return born < 200 && access("go", F_OK) != 0;
+}
+
 static void* bear_next(void* number) {
-  usleep(20000);
-  const int is_last = number == (void*)199 || access("go", F_OK) == 0;
-  pthread_t next = is_last ? 0 : start_thread(bear_next, (long)number + 1);
-  if (is_last) printf("%ld\n", (long)number + 1);
-  wait_for("go");
-  step((long)number, "chain");
-  if (!is_last) pthread_join(next, NULL);
+  const pthread_t next = may_bear() ? start_thread(bear_next, born++) : 0;
+  step_on_cue(number);
+  if (next != 0) pthread_join(next, NULL);
   return NULL;
+}
+
+// While the tracer attaches, threads are born to the one that it reaches first and to the last.
+static void chain(void) {
+  pthread_t threads[201];
+  int count = 0;
+  threads[count++] = start_thread(bear_next, born++);
+  while (may_bear()) threads[count++] = start_thread(step_on_cue, born++);
+  while (count != 0) pthread_join(threads[--count], NULL);
+  printf("%ld\n", born);
 }
 
 static int plays(char** words, const char* scene) { return strcmp(words[1], scene) == 0; }
@@ -136,7 +148,7 @@ int main(int count, char** words) {
   if (plays(words, "deep")) caller(number);
   if (plays(words, "crash")) abort();
   if (plays(words, "family")) family();
-  if (plays(words, "chain")) pthread_join(start_thread(bear_next, 0), NULL);
+  if (plays(words, "chain")) chain();
   if (plays(words, "rally")) {
     const pthread_t other = start_thread(play, 1);
     play(0);
