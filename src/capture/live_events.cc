@@ -80,7 +80,7 @@ LiveEvents::LiveEvents(EventScope scope, std::span<const perf_event_attr> events
 // A thread that is born to one that has the events inherits them. So each pass leaves fewer that
 // can bear one without, and a process that never stops making threads needs no last, empty pass.
 void LiveEvents::attach_to_family(std::int32_t pid) {
-  constexpr int most_passes = 8;
+  constexpr int most_passes = 16;
   std::set<std::int32_t> seen;
   for (int pass = 0; pass < most_passes; ++pass) {
     std::vector<std::int32_t> found;
@@ -92,7 +92,8 @@ void LiveEvents::attach_to_family(std::int32_t pid) {
     }
     if (found.empty()) return;
     may_repeat_ = pass != 0;
-    for (const std::int32_t tid : found) attach(tid);
+    // The youngest first, as a thread that has just been born is the likeliest to bear another.
+    for (const std::int32_t tid : std::views::reverse(found)) attach(tid);
   }
 }
 

@@ -57,23 +57,23 @@ void add_numbered_frames(Text& text, const Stack& stack, std::size_t address_dig
 
 void JsonFrames::add(Text& text, const Stack& stack) {
   JsonWriter json(text);
-    json.key("end").string(name(stack.end));
-    json.key("frames").begin_array();
-    for (std::size_t index = 0; index < stack.frames.size(); ++index) {
-      add_frames(text, stack.frames[index], as_place(stack.places[index]));
-    }
-    if (!stack.frames.empty()) text.truncate(text.size() - 1);  // the last comma
+  json.key("end").string(name(stack.end));
+  json.key("frames").begin_array();
+  for (std::size_t index = 0; index < stack.frames.size(); ++index) {
+    add_frames(text, stack.frames[index], as_place(stack.places[index]));
+  }
+  if (!stack.frames.empty()) text.truncate(text.size() - 1);  // the last comma
   json.end_array();
 }
 
-  void JsonFrames::add_frames(Text& text, const StackFrame& frame, const Place& place) {
-    std::string_view lines = places_.get(place.id, [&](Text& to) { add_place(to, place); });
-    for (std::size_t left = frames_or_blank(place).size(); left != 0; --left) {
-      const std::size_t size = left == 1 ? lines.size() - 1 : lines.find('\n');
-      text.add(lines.substr(0, size)).add(R"(,"address":")").hex(frame.address);
-      text.add(R"(","origin":")").add(name(frame.origin)).add(R"("},)");
-      lines.remove_prefix(size + 1);
-    }
+void JsonFrames::add_frames(Text& text, const StackFrame& frame, const Place& place) {
+  std::string_view lines = places_.get(place.id, [&](Text& to) { add_place(to, place); });
+  for (std::size_t left = frames_or_blank(place).size(); left != 0; --left) {
+    const std::size_t size = left == 1 ? lines.size() - 1 : lines.find('\n');
+    text.add(lines.substr(0, size)).add(R"(,"address":")").hex(frame.address);
+    text.add(R"(","origin":")").add(name(frame.origin)).add(R"("},)");
+    lines.remove_prefix(size + 1);
   }
+}
 
 }  // namespace dverg::profile

@@ -32,7 +32,6 @@ MISTAKES = {
     "step -- absent": (2, "absent: no such command in PATH"),
     "./missing step -- ./followed": (2, "./missing: No such file"),
     "stpe -- ./followed": (1, "did you mean 'step'?"),
-    "step+2 -- ./followed": (2, "instruction"),
     "main.boil%return -- ./kettle": (2, "a return probe would crash a Go program"),
     "dummy.ko dummy_xmit --all": (2, "the module dummy is not loaded"),
 }

@@ -111,7 +111,7 @@ static void* bear_next(void* number) {
   return NULL;
 }
 
-// While the tracer attaches, threads are born to the one that it reaches first and to the last.
+// While the tracer attaches, threads are born to the oldest and to the youngest.
 static void chain(void) {
   pthread_t threads[201];
   int count = 0;
