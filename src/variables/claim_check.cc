@@ -7,10 +7,12 @@
 #include "dwarf/scope_index.h"
 #include "module/function_flow.h"
 #include "variables/location_expression.h"
+#include "variables/pieces.h"
 
 namespace dverg::variables {
 namespace {
 
+using dwarf::Op;
 using Written = Provenance::Written;
 
 // Stands for the frame address in a location that is evaluated for no instruction in particular.
@@ -28,13 +30,56 @@ bool is_optimized_by_gcc(const dwarf::Entry& function) {
          !producer.substr(level).starts_with(" -O0");
 }
 
-const Piece* piece_starting_at(const Storage& storage, std::uint64_t bit) {
+std::optional<Piece> piece_starting_at(const Storage& storage, std::uint64_t bit) {
+  if (is_plain_memory(storage)) return Piece{Piece::Kind::memory, storage[0].term.plus(bit / 8)};
   std::uint64_t begin = 0;
   for (const Piece& piece : storage) {
-    if (begin == bit) return &piece;
+    if (begin == bit) return piece;
     begin += piece.bit_size;
   }
-  return nullptr;
+  return std::nullopt;
+}
+
+// Past typedefs and qualifiers.
+std::optional<dwarf::Entry> plain_type(dwarf::Entry entry) {
+  for (unsigned depth = 0; depth < limits::type_depth; ++depth) {
+    const std::optional<dwarf::Inherited> type = dwarf::inherited(entry, At::type);
+    const std::optional next = type ? type->owner.unit().reference(type->value) : std::nullopt;
+    if (!next) break;
+    entry = *next;
+    const Tag tag = entry.tag();
+    if (tag != Tag::typedef_ && tag != Tag::const_type && tag != Tag::volatile_type) return entry;
+  }
+  return std::nullopt;
+}
+
+// 0 unless it is that shift, by a constant.
+std::uint64_t shift_of(const Term& term, Op op) {
+  return term.kind() == Term::Kind::operation && term.op() == op &&
+                 term.right().kind() == Term::Kind::constant
+             ? term.right().number()
+             : 0;
+}
+
+// Whether it shifts up and then down within `width` bits, as a narrow register would to take out a
+// signed bit-field. In a whole word, the bits that should have dropped out come back.
+bool shifts_as_if_narrow(const Term& term, std::uint64_t width) {
+  if (term.kind() != Term::Kind::operation) return false;
+  if (const std::uint64_t down = shift_of(term, Op::shr) + shift_of(term, Op::shra)) {
+    const std::uint64_t up = shift_of(term.left(), Op::shl);
+    if (up != 0 && up <= down && down < width && width <= 32) return true;
+    width = up == down && up < 64 ? std::min(width, 64 - up) : 64;
+    return shifts_as_if_narrow(up != 0 ? term.left().left() : term.left(), width);
+  }
+  return shifts_as_if_narrow(term.left(), width) || shifts_as_if_narrow(term.right(), width);
+}
+
+// Whether the variable gets a value where the range begins, and does not just move.
+bool begins_with_assignment(const dwarf::LocationRange& range,
+                            std::span<const dwarf::LocationRange> ranges) {
+  return range.begin.view != 0 || std::ranges::none_of(ranges, [&](const auto& other) {
+           return range.begin.address - other.end.address <= 1;
+         });
 }
 
 void withdraw(Piece& piece, const char* reason) {
@@ -44,20 +89,13 @@ void withdraw(Piece& piece, const char* reason) {
 
 }  // namespace
 
-std::optional<std::uint64_t> aggregate_size(dwarf::Entry entry) {
-  for (unsigned depth = 0; depth < limits::type_depth; ++depth) {
-    const std::optional<dwarf::Inherited> type = dwarf::inherited(entry, At::type);
-    const std::optional next = type ? type->owner.unit().reference(type->value) : std::nullopt;
-    if (!next) break;
-    entry = *next;
-    const Tag tag = entry.tag();
-    if (tag == Tag::structure_type || tag == Tag::class_type || tag == Tag::union_type ||
-        tag == Tag::array_type) {
-      return entry.value(At::byte_size).number;
-    }
-    if (tag != Tag::typedef_ && tag != Tag::const_type && tag != Tag::volatile_type) break;
-  }
-  return std::nullopt;
+std::optional<std::uint64_t> aggregate_size(const dwarf::Entry& variable) {
+  const std::optional type = plain_type(variable);
+  if (!type) return std::nullopt;
+  const Tag tag = type->tag();
+  const bool is_aggregate = tag == Tag::structure_type || tag == Tag::class_type ||
+                            tag == Tag::union_type || tag == Tag::array_type;
+  return is_aggregate ? std::optional(type->value(At::byte_size).number) : std::nullopt;
 }
 
 const code::FlowGraph* ClaimCheck::graph() {
@@ -105,36 +143,43 @@ std::optional<Place> ClaimCheck::place_of(const Piece& piece, std::uint64_t addr
   return provenance()->slot_at(address, base.number(), offset);
 }
 
-bool ClaimCheck::is_written_less(const Term& address, Written than) {
-  const std::optional slot = place_of({Piece::Kind::memory, address}, address_);
-  return slot ? provenance()->written(address_, *slot) < than
-              : reads_slot_written_less(address, than);
-}
-
-bool ClaimCheck::reads_slot_written_less(const Term& term, Written than) {
+bool ClaimCheck::reads_slot(const Term& term, absl::FunctionRef<bool(Place)> is_wanted) {
   if (term.kind() < Term::Kind::load) return false;
-  if (term.kind() == Term::Kind::load) return is_written_less(term.left(), than);
-  return reads_slot_written_less(term.left(), than) ||
-         reads_slot_written_less(term.right(), than) ||
-         (term.kind() == Term::Kind::choice && reads_slot_written_less(term.otherwise(), than));
+  if (term.kind() == Term::Kind::load) {
+    const std::optional slot = place_of({Piece::Kind::memory, term.left()}, address_);
+    return slot ? is_wanted(*slot) : reads_slot(term.left(), is_wanted);
+  }
+  return reads_slot(term.left(), is_wanted) || reads_slot(term.right(), is_wanted) ||
+         (term.kind() == Term::Kind::choice && reads_slot(term.otherwise(), is_wanted));
 }
 
 bool ClaimCheck::reads_blank_slot(const Term& term) {
   return term.kind() >= Term::Kind::load && is_optimized_by_gcc(function_) &&
-         reads_slot_written_less(term, Written::on_some_paths);
+         reads_slot(term, [&](Place slot) {
+           return provenance()->written(address_, slot) == Written::never;
+         });
 }
 
-void ClaimCheck::withdraw_false(const dwarf::Entry& variable,
+void ClaimCheck::withdraw_false(const dwarf::Entry& variable, const dwarf::LocationRange& range,
                                 std::span<const dwarf::LocationRange> ranges, Storage& storage) {
-  if (!is_by_gcc(function_)) return;
   // A struct that is whole in memory may be filled member by member, and is judged so when read.
-  const bool is_whole_in_memory =
-      storage.size() == 1 && storage.front().kind == Piece::Kind::memory;
-  if (is_whole_in_memory && aggregate_size(variable)) return;
+  const bool is_whole_in_memory = is_plain_memory(storage);
+  if (!is_by_gcc(function_) || (is_whole_in_memory && aggregate_size(variable))) return;
+  // gcc takes the late store for another value's, and ends the range there.
+  const auto awaits_store = [&](Place slot) {
+    return provenance()->written(address_, slot) != Written::always ||
+           (slot.number < 0 && begins_with_assignment(range, ranges) &&
+            provenance()->is_next_written(range.begin.address, range.end.address, slot));
+  };
   for (Piece& piece : storage) {
-    if (piece.kind == Piece::Kind::memory ? is_written_less(piece.term, Written::always)
-                                          : reads_slot_written_less(piece.term, Written::always))
+    const bool is_stored = piece.kind == Piece::Kind::memory;
+    if (reads_slot(is_stored ? Term::load(piece.term, 1) : piece.term, awaits_store))
       withdraw(piece, "in a stack slot that is not yet written");
+    if (piece.kind != Piece::Kind::value || piece.term.kind() != Term::Kind::operation) continue;
+    const std::optional type = plain_type(variable);
+    const std::uint64_t size = type ? type->value(At::byte_size).number : 8;
+    if (shifts_as_if_narrow(piece.term, piece.bit_size != 0 ? piece.bit_size : 8 * size))
+      withdraw(piece, "computed by a formula that gcc gets wrong");
   }
   if (!is_whole_in_memory) check_struct(variable, ranges, storage);
 }
@@ -166,9 +211,9 @@ void ClaimCheck::check_struct(const dwarf::Entry& variable,
     const auto claimed_at = [&](std::uint64_t address) -> std::optional<Place> {
       const dwarf::Moment moment{address, address == entry ? 0 : dwarf::Moment::last_view};
       const auto range = std::ranges::find_if(ranges, [&](auto& one) { return one.holds(moment); });
-      const Piece* claim =
-          range != ranges.end() ? piece_starting_at(claims[range - ranges.begin()], bit) : nullptr;
-      return claim != nullptr ? place_of(*claim, address) : std::nullopt;
+      if (range == ranges.end()) return std::nullopt;
+      const std::optional claim = piece_starting_at(claims[range - ranges.begin()], bit);
+      return claim ? place_of(*claim, address) : std::nullopt;
     };
     const auto is_claimed = [&](std::uint64_t at, Place there) { return claimed_at(at) == there; };
     // An assignment to an argument cannot be told from a write that gcc has overlooked.

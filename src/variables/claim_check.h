@@ -1,7 +1,8 @@
-// Holds what gcc says of a variable against the code. Its debug info has two kinds of fault:
+// Holds what gcc says of a variable against the code. Its debug info has three kinds of fault:
 //  - It names a stack slot before the store, which the scheduler has moved down.
 //  - It follows a struct in registers by the registers' labels, and not by value. Where paths join
 //    it keeps what holds on any one of them, and it overlooks writes to the second register.
+//  - It states shifts within a narrow register as shifts of a whole word.
 #pragma once
 
 #include <memory>
@@ -15,7 +16,7 @@
 namespace dverg::variables {
 
 // In bytes. Empty unless the variable is a struct, class, union or array.
-std::optional<std::uint64_t> aggregate_size(dwarf::Entry entry);
+std::optional<std::uint64_t> aggregate_size(const dwarf::Entry& variable);
 
 // At one instruction, for one thread. It borrows the module. Without the code, it doubts nothing.
 class ClaimCheck {
@@ -23,10 +24,9 @@ class ClaimCheck {
   ClaimCheck(const module::Module& module, const dwarf::Entry& function, std::uint64_t address)
       : module_(&module), function_(function), address_(address) {}
 
-  // Makes the pieces unavailable that the code does not bear out. `storage` is from one of
-  // `ranges`.
-  void withdraw_false(const dwarf::Entry& variable, std::span<const dwarf::LocationRange> ranges,
-                      Storage& storage);
+  // Makes the pieces unavailable that the code does not bear out. `storage` is that of `range`.
+  void withdraw_false(const dwarf::Entry& variable, const dwarf::LocationRange& range,
+                      std::span<const dwarf::LocationRange> ranges, Storage& storage);
   // Whether the term reads a stack slot of optimized code that no path has written yet.
   bool reads_blank_slot(const Term& term);
   // Whether control can come here other than from the instruction before. Yes without the code.
@@ -36,8 +36,7 @@ class ClaimCheck {
   const code::FlowGraph* graph();
   Provenance* provenance();
   std::optional<Place> place_of(const Piece& piece, std::uint64_t address);
-  bool is_written_less(const Term& address, Provenance::Written than);
-  bool reads_slot_written_less(const Term& term, Provenance::Written than);
+  bool reads_slot(const Term& term, absl::FunctionRef<bool(Place)> is_wanted);
   void check_struct(const dwarf::Entry& variable, std::span<const dwarf::LocationRange> ranges,
                     Storage& storage);
 

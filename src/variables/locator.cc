@@ -73,7 +73,7 @@ Storage Locator::locate_or_throw(const dwarf::Entry& variable) const {
       {[&] { return frame_base(); }, [&] { return call_frame_address(); }, on_register});
 
   if (!range->is_unbounded()) {
-    check_.withdraw_false(variable, ranges, storage);
+    check_.withdraw_false(variable, *range, ranges, storage);
     complete_argument(variable, storage);
     return storage;
   }

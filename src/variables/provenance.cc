@@ -7,6 +7,7 @@
 
 #include "base/limits.h"
 #include "dwarf/frame_program.h"
+#include "module/function_flow.h"
 
 namespace dverg::variables {
 
@@ -33,6 +34,28 @@ std::int64_t minus(std::int64_t left, std::int64_t right) {
 bool overlap(Place one, unsigned one_size, Place other, unsigned other_size) {
   const std::int64_t distance = minus(other.number, one.number);
   return distance < std::int64_t{one_size} && distance > -std::int64_t{other_size};
+}
+
+// Whether a callee, or one that it calls in turn, may write the register.
+bool may_clobber(const module::Module& module, const Instruction& call, code::RegisterSet bit) {
+  constexpr std::size_t most_callees = 16;
+  if (!call.has_target()) return true;
+  std::vector<std::uint64_t> callees{call.target()};
+  for (std::size_t i = 0; i < callees.size(); ++i) {
+    const std::optional graph = i < most_callees ? module.flow().at(callees[i]) : std::nullopt;
+    if (!graph) return true;
+    for (const Instruction& one : graph->instructions()) {
+      if ((one.written & bit) != 0 || one.flow == code::Flow::indirect_call ||
+          one.flow == code::Flow::indirect_jump) {
+        return true;
+      }
+      if (one.has_target() && !graph->index_of(one.target()) &&
+          std::ranges::count(callees, one.target()) == 0) {
+        callees.push_back(one.target());
+      }
+    }
+  }
+  return false;
 }
 
 }  // namespace
@@ -89,7 +112,7 @@ Provenance::Effect Provenance::effect_of(const Instruction& instruction, Place p
     // gcc knows which registers a callee of the same file leaves alone.
     if (instruction.is_call()) {
       return {(convention_->preserved & bit) == 0 &&
-              !(is_claimed(instruction.end() - 1, place) && is_claimed(instruction.end(), place))};
+              (!is_claimed(instruction.end(), place) || may_clobber(*module_, instruction, bit))};
     }
     if ((instruction.written & bit) == 0) return {};
     const code::Operand& destination = instruction.destination;
@@ -191,6 +214,20 @@ Provenance::Written Provenance::written(std::uint64_t address, Place slot) {
   if (!is_complete) return Written::on_some_paths;
   if (!is_unwritten) return Written::always;
   return is_written ? Written::on_some_paths : Written::never;
+}
+
+bool Provenance::is_next_written(std::uint64_t begin, std::uint64_t end, Place slot) {
+  const std::optional first = graph_->index_of(begin);
+  if (!first) return false;
+  for (const Instruction& instruction : graph_->instructions().subspan(*first)) {
+    for (const code::MemoryOperand& memory : instruction.accesses()) {
+      const std::optional touched = slot_of(instruction, memory);
+      if (touched && overlap(*touched, memory.size, slot, 1))
+        return !memory.is_read && instruction.end() == end;
+    }
+    if (instruction.end() >= end || !instruction.may_go_on()) break;
+  }
+  return false;
 }
 
 bool Provenance::holds_argument(std::uint64_t address, Place place, unsigned size,

@@ -132,6 +132,25 @@ APART int shadows(int value) {
   return value;
 }
 
+APART long shadows_late(long value, long other) {
+  {
+    consume(value);
+    long value = other * 3;
+    long unspent = value + 1;
+    other += value;
+    (void)unspent;
+  }
+  long after = value + other;
+  consume(after);
+  for (int i = 0; i <= zero; ++i) {
+    long value = opaque(after);
+    long copy = value;
+    other ^= copy;
+  }
+  after += value;
+  return after + other;
+}
+
 APART struct pair in_registers(struct pair both, struct small packed) {
   struct pair swapped = {both.right, both.left};
   consume(packed.high);
@@ -207,6 +226,7 @@ int main(void) {
   consume(inlines(seed + 9));
   consume(tail_start(seed + 10));
   consume(shadows(zero + 100));
+  consume(shadows_late(seed + 20, seed + 21));
   struct pair both = {seed + 11, seed + 12};
   struct small packed = {zero - 13, zero + 14};
   struct pair back = in_registers(both, packed);

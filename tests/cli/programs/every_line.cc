@@ -127,7 +127,7 @@ APART long lambdas(int copied, long referred) {
   long total = each({numbers + zero, zero + 3}, add);
   consume(total);
   long again = add(zero + 50);
-  return total + again + referred;
+  return total + again + referred;  // stale with clang++-22 -O2: referred
 }
 
 APART int by_value(shop::Point point, shop::Point other) {

@@ -71,7 +71,10 @@ def record(source, output, at_all_rows):
         point.line, point.starts = line, starts
 
     for line in sorted({row.line for row in rows}):
-        add(f"{source}:{line}", line, True)
+        # If no statement starts there, gdb takes a later line.
+        places = {place.pc for place in gdb.decode_line(f"{source}:{line}")[1]}
+        if any(row.line == line and row.pc in places for row in rows):
+            add(f"{source}:{line}", line, True)
     for row in rows if at_all_rows else ():
         add(f"*{row.pc}", row.line, False)
     gdb.execute("run")

@@ -8,6 +8,8 @@ and nothing in the source keeps a variable alive or in memory. The sources keep 
   later as a comment "// set N lines on" says.
 - The head of a loop, a lambda's first line and a brace alone are not passed just once for each run.
   There, and where the optimizer has merged passes, a value must be that of some pass.
+- "// stale with COMMAND: NAME" marks where that compiler drops a store to a variable in memory, and
+  leaves no sign of it in the code or the debug info. No tool can know better; see docs/vars.md.
 """
 
 import json
@@ -35,7 +37,7 @@ def leaves(path, value):
 
 class Build:
     def __init__(self, workshop, command, source):
-        self.source = source
+        self.command, self.source = command, source
         self.text = dict(enumerate((workshop / source).read_text().splitlines(), 1))
         self.path = workshop.compile(f"{command} -g -no-pie {source}",
                                      re.sub(r"\W+", "_", f"{source} {command}"))
@@ -65,6 +67,9 @@ class Build:
     def is_statement(self, line):
         return not re.search(r"^\s*(for|while) |^\s*[{}];?$|\]\(.*\{$", self.text[line])
 
+    def is_stale(self, line, path):
+        return f"// stale with {self.command}: {path}" in self.text[line]
+
     def pointee(self, address):
         """What is the same in every build and every run."""
         if address >= LOWEST_STACK_ADDRESS:
@@ -72,16 +77,26 @@ class Build:
         return next((f"{name}+{address - symbol.address}" for name, symbol in self.symbols.items()
                      if address in symbol.addresses), address)
 
-    def spec(self, line):
-        """Also follows parameters that point to a number, as stacks differ between builds."""
-        targets = [f"to_{name}=*{name}" for name in sorted(self.parameters[line])
-                   if self.is_statement(line) and all(f"*{name}" in one for one in self.passes[line])]
-        return " ".join([f"line_{line}={self.source}:{line}", "$vars", *targets])
+    def extras(self, line):
+        """What $vars leaves out: the elements of an array of varying length, and what a parameter
+        points to, which tells more than an address on the stack."""
+        passes = self.passes[line]
+        if not passes:
+            return {}
+        starts = tuple(f"{name}[" for name in re.findall(r"(\w+)\[[a-z]+\];", "".join(
+            text for text in self.text.values() if "// set" in text)))
+        paths = [path for path in passes[0] if all(path in one for one in passes)
+                 and (path.startswith(starts) or path[0] == "*" and path[1:] in self.parameters[line])]
+        return {f"extra_{number}": path for number, path in enumerate(paths)}
 
-    def traced(self, hit):
-        return {re.sub(r"^to_", "*", path):
-                self.pointee(int(value, 16)) if str(value).startswith("0x") else value
-                for name, whole in hit["values"].items() for path, value in leaves(name, whole)}
+    def spec(self, line):
+        return " ".join([f"line_{line}={self.source}:{line}", "$vars",
+                         *(f"{name}={path}" for name, path in self.extras(line).items())])
+
+    def traced(self, hit, extras):
+        return {path: self.pointee(int(value, 16)) if str(value).startswith("0x") else value
+                for name, whole in hit["values"].items()
+                for path, value in leaves(extras.get(name, name), whole)}
 
 
 class Verdict:
@@ -92,8 +107,9 @@ class Verdict:
         self.right = self.printable = 0
         by_line = defaultdict(list)
         for hit in hits:
-            by_line[int(hit["event"].rpartition("_")[2])].append(build.traced(hit))
-        for line, passes in truth.passes.items():
+            line = int(hit["event"].split("_")[1])
+            by_line[line].append(build.traced(hit, truth.extras(line)))
+        for line, passes in sorted(truth.passes.items()):
             place, found = f"{build.source}:{line}", by_line[line]
             if truth.is_statement(line) and line in offered_lines and len(found) != len(passes):
                 self.miscounted.append((place, len(passes), len(found)))
@@ -105,17 +121,19 @@ class Verdict:
                     expected = [one[path] for one in candidates if path in one]
                     if value in expected:
                         read[path] += 1
-                    elif expected:
+                    elif expected and not build.is_stale(line, path):
                         self.wrong.append(f"{place}: {path} is {value}, not in {expected[:4]}")
             self.right += read.total()
-            self._count_unread(truth, build, line, read)
+            self._count_unread(truth, build, line, read, len(found))
 
-    def _count_unread(self, truth, build, line, read):
+    def _count_unread(self, truth, build, line, read, hits):
         exist = Counter(path for one in truth.passes[line] for path in one)
         printed = Counter(path for one in build.passes[line] for path in one)
         for path, count in (exist & printed).items():
-            if path.startswith("*") and f"={path} " not in truth.spec(line) + " ":
+            if path.startswith("*") and path not in truth.extras(line).values():
                 continue
+            # gdb stops several times in one pass of such a line.
+            count = min(count, hits) if hits and not truth.is_statement(line) else count
             self.printable += count
             if read[path] < count:
                 self.unread[f"{build.source}:{line}: {path}"] = count - read[path]

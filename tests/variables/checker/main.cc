@@ -100,11 +100,14 @@ std::string_view judge(const variables::Variable& variable, const variables::Sto
   return is_whole ? "right" : "unread";
 }
 
-bool is_initialized(const variables::Variable& variable, std::uint32_t line) {
+bool is_tracked(const variables::Variable& variable) {
   const std::vector<dwarf::LocationRange> ranges = dwarf::read_locations(variable.entry);
-  const bool is_tracked = !ranges.empty() && !ranges.front().is_unbounded();
+  return !ranges.empty() && !ranges.front().is_unbounded();
+}
+
+bool is_initialized(const variables::Variable& variable, std::uint32_t line) {
   const std::optional declared = dwarf::declaration_line(variable.entry);
-  return variable.is_parameter || is_tracked || (declared && line > declared->line);
+  return variable.is_parameter || is_tracked(variable) || (declared && line > declared->line);
 }
 
 void look(const module::Module& module, const variables::CodePoint& point, std::uint32_t line,
@@ -119,9 +122,10 @@ void look(const module::Module& module, const variables::CodePoint& point, std::
     if (variable.name.find_first_of("0123456789") != 1 || !is_initialized(variable, line)) continue;
     variables::Storage storage = locator.locate(variable.entry);
     if (variable.name.front() == 'p') storage = target_of(storage, locator, thread);
-    std::cout << format("{}\t{}\t{}\t{}\tline {} at {:#x} {}\n",
+    std::cout << format("{}\t{}\t{}\t{}\t{} line {} at {:#x} {}\n",
                         judge(variable, storage, locator, thread), dwarf::bare_name(point.instance),
-                        variable.name, place, line, address, storage.front().term.reason());
+                        variable.name, place, is_tracked(variable) ? "tracked" : "fixed", line,
+                        address, storage.front().term.reason());
   }
 }
 
