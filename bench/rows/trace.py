@@ -14,7 +14,8 @@ SPEC = "PyObject_Call $params callable->ob_type->tp_name *args"
 def _decode(form: str) -> list[Contender]:
     subprocess.run(["cmake", "--build", BUILD, "--target", "decode_hits"], stdout=sys.stderr,
                    check=True)
-    command = Command([BUILD / "bin/decode_hits", inputs.binary("python"), SPEC, form], times_itself=True)
+    command = Command([BUILD / "bin/decode_hits", inputs.binary("python"), SPEC, form],
+                      times_itself=True)
     return [Contender("dverg", [command])]
 
 

@@ -92,14 +92,16 @@ const InputReader::Extent& InputReader::extent_of(std::uint32_t block) {
 
 InputReader::Extent InputReader::check(const InputProgram::Block& block) const {
   if (block.field == no_index) return {.why = no_room};
-  if (block.first_witness == no_index) return {0, block.size};
+  const std::uint32_t witness =
+      block.last_witness != no_index ? block.last_witness : block.first_witness;
+  if (witness == no_index) return {0, block.size};
   if (block.base != no_index && !numbers_[block.base].why.empty())
     return {.why = numbers_[block.base].why};
   const bool has_first = !string_at(block.first_witness).empty();
   const bool has_last = !string_at(block.last_witness).empty();
   if (!program_->is_user || block.base == no_index) {
     if (has_first && has_last) return {0, block.size};
-    return {.why = why_unread(block.base, block.last_witness)};
+    return {.why = why_unread(block.base, witness)};
   }
 
   // The way to it is sound, so a byte is either the program's or zero, and any other proves its
@@ -111,14 +113,14 @@ InputReader::Extent InputReader::check(const InputProgram::Block& block) const {
   const auto edge = static_cast<std::uint32_t>(
       std::min<std::uint64_t>(block.size, smallest_page - ((base + block.offset) % smallest_page)));
   const bool is_one_page = edge == block.size;
-  const bool is_low_read = (has_first && block.first_witness != block.last_witness) ||
-                           (has_last && is_one_page) || has_set_bits(bytes.first(edge));
+  const bool is_low_read =
+      has_first || (has_last && is_one_page) || has_set_bits(bytes.first(edge));
   const bool is_high_read =
       is_one_page ? is_low_read : has_last || has_set_bits(bytes.subspan(edge));
   if (is_low_read && is_high_read) return {0, block.size};
 
   // A word that straddles the edge may be lost in part or whole.
-  Extent extent{.why = why_unread(block.base, block.last_witness)};
+  Extent extent{.why = why_unread(block.base, witness)};
   if (is_high_read) {
     extent.begin = edge + static_cast<std::uint32_t>(base % 8);
     extent.end = block.size;
@@ -134,6 +136,10 @@ TextReading InputReader::read_text(const InputProgram::Text& text) {
   if (text.block != no_index) {
     const Extent& extent = extent_of(text.block);
     if (text.start < extent.begin || text.start >= extent.end) return {{}, extent.why};
+    // A witness that starts with the text may have caught more of it.
+    const std::string_view run = string_at(program_->blocks[text.block].first_witness);
+    if (text.start == 0 && run.size() > text.size + 1)
+      return {run.substr(0, std::min(run.find('\0'), run.size() - 1))};
     const std::uint32_t size = std::min(text.size, extent.end - text.start);
     return {as_text({fields_ + program_->blocks[text.block].field + text.start, size}),
             size < text.size ? extent.why : std::string_view()};
@@ -147,6 +153,7 @@ TextReading InputReader::read_text(const InputProgram::Text& text) {
 
 // With its NUL. Empty if it could not be read.
 std::string_view InputReader::string_at(std::uint32_t field) const {
+  if (field == no_index) return {};
   const auto place = load<std::uint32_t>(fields_ + field);
   const std::uint32_t offset = place & 0xffff;
   const std::uint32_t size = place >> 16;

@@ -28,7 +28,7 @@ struct InputProgram {
     std::uint32_t size = 0;
     std::uint32_t base = no_index;  // the number that it is read through, if that can be known
     std::int64_t offset = 0;        // from there
-    // String fields; the same one twice for a single load. None for memory that is always there.
+    // String fields. Memory that is always there has neither, and a uprobe often needs only one.
     std::uint32_t first_witness = no_index;
     std::uint32_t last_witness = no_index;
   };

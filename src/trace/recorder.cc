@@ -162,6 +162,11 @@ std::uint32_t Recorder::text(const variables::TextRequest& request) {
       want.index = index;
       want.is_text = true;
       want.is_bytewise = may_end_anywhere;
+      const auto same = std::ranges::find_if(wants_, [&](const Want& other) {
+        return other.is_text && other.base == want.base && other.begin == want.begin &&
+               other.size == size;
+      });
+      if (same != wants_.end()) return same->index;
       wants_.push_back(want);
     }
   } catch (const Refusal& refusal) {
@@ -303,26 +308,27 @@ void Recorder::add_block(std::span<const Want> wants, std::int64_t end) {
     at += static_cast<std::int64_t>(fetches.back().field_bytes());
   }
   const std::size_t numbers = fetches.size();
-  if (!is_always_there(base.term, begin, end)) {
-    const bool is_one_number = wants.size() == 1 && !wants.front().is_text;
-    const bool is_self_evident = program_->is_user && base.number != no_index && is_one_number;
-    if (block.size > 1 && !is_self_evident) fetches.push_back({source(begin), "string"});
-    fetches.push_back({source(end - 1), "string"});
-  }
+  // To a uprobe, bytes that are not zero prove their own page. So one witness does for one value:
+  // a number's top byte is often zero, and two within a text would each record the rest of it.
+  const bool needs_witness = !is_always_there(base.term, begin, end);
+  const bool needs_both = !program_->is_user || base.number == no_index || wants.size() > 1;
+  const bool has_first = needs_witness && (needs_both || wants.front().is_text);
+  const bool has_last = needs_witness && (needs_both || !wants.front().is_text);
+  if (has_first) fetches.push_back({source(begin), "string"});
+  if (has_last) fetches.push_back({source(end - 1), "string"});
   if (!admit(fetches)) return;
 
   block.field = program_->size;
   program_->size += block.size;
-  for (std::size_t at = 0; at < fetches.size(); ++at) {
-    if (at < numbers) {
-      probe_->fetches.push_back(fetches[at]);
-      continue;
-    }
-    // These count witnesses until `add_strings` places them.
-    block.last_witness = static_cast<std::uint32_t>(witnesses_.size());
-    if (at == numbers) block.first_witness = block.last_witness;
-    witnesses_.push_back(fetches[at].source);
-  }
+  probe_->fetches.insert(probe_->fetches.end(), fetches.begin(),
+                         fetches.begin() + static_cast<std::ptrdiff_t>(numbers));
+  // A block knows its witnesses by their number, until `add_strings` places them.
+  const auto add_witness = [&](std::int64_t offset) {
+    witnesses_.push_back(source(offset));
+    return static_cast<std::uint32_t>(witnesses_.size() - 1);
+  };
+  if (has_first) block.first_witness = add_witness(begin);
+  if (has_last) block.last_witness = add_witness(end - 1);
 }
 
 void Recorder::add_blocks() {
@@ -363,9 +369,9 @@ void Recorder::add_strings() {
   const std::uint32_t first_witness = program_->size;
   for (const std::string& source : witnesses_) place(source);
   for (InputProgram::Block& block : program_->blocks) {
-    if (block.first_witness == no_index) continue;
-    block.first_witness = first_witness + (4 * block.first_witness);
-    block.last_witness = first_witness + (4 * block.last_witness);
+    for (std::uint32_t* witness : {&block.first_witness, &block.last_witness}) {
+      if (*witness != no_index) *witness = first_witness + (4 * *witness);
+    }
   }
   if (program_->size != program_->first_string) place("$comm");
 }

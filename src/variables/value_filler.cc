@@ -70,7 +70,8 @@ class ValueLayout::Filler {
         take_text(texts_[slot.first], value);
         break;
       case Form::characters:
-        take_characters(texts_[slot.first], value);
+        take_characters({texts_[slot.first].bytes.substr(0, slot.size), texts_[slot.first].why},
+                        value);
         break;
       case Form::packed:
         take_characters(unpack(slot), value);

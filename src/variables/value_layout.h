@@ -27,8 +27,8 @@ struct TextRequest {
 };
 
 struct TextReading {
-  std::string_view bytes{};
-  std::string_view why{};  // there are no more; empty if these are all that was asked for
+  std::string_view bytes{};  // there may be more than were asked for
+  std::string_view why{};    // there are no more; empty if these are all that was asked for
 };
 
 // What a layout wants read. Each answer is an index into the readings that `fill` will get.

@@ -47,6 +47,8 @@ CASES = {
                                          "halves": {"low": 3, "high": 4000000000}}]),
         "mixed": ("mixed $params", None),
         "computed": ("{computed} i j t id=(*pp)->id pp at=&n->next", None),
+        "third": ("computed:3", None), "second": ("computed:2", None),
+        "first": ("computed:1", None),
         "inner": ("{inner} $vars", [{"v": 42}]),
         "spent": ("{spent} early", [{"early": 77}]),
         "scale": ("scale factor", None),
@@ -59,9 +61,11 @@ CASES = {
     "traced_values.cc": (CPP_BUILDS, {
         "label": ("shop::label text view", [
             {"text": "a\0b", "view": "part"}, {"text": "x" * 300, "view": "end"},
-            {"text": "y" * 512, "view": ""}, {"text": "", "view": None}]),
-        "stock": ("shop::stock item", [{"item": {"shop::Named": {"name": "tea"}, "size": "large"}},
-                                       {"item": {"shop::Named": {"name": "salt"}, "size": "small"}}]),
+            {"text": "y" * 3000, "view": ""}, {"text": "\0" + "z" * 511, "view": "\0\0"},
+            {"text": "", "view": None}]),
+        "stock": ("shop::stock item", [
+            {"item": {"shop::Named": {"name": "tea"}, "size": "large"}},
+            {"item": {"shop::Named": {"name": "salt"}, "size": "small"}}]),
     }),
     "probed.cc": (CPP_BUILDS[:1], {
         "get": ("ns::Derived::get this->own inherited index key",
@@ -70,8 +74,9 @@ CASES = {
         "twice": ("twice value", [{"value": -5}, {"value": 6}]),
     }),
     "traced_values.rs": (["rustc"], {
-        "greet": ("greet $params", [{"word": "héllo", "owned": "a\0b", "count": {"Some": {"__0": 3}}},
-                                    {"word": "", "owned": "", "count": {"None": {}}}]),
+        "greet": ("greet $params", [
+            {"word": "héllo", "owned": "a\0b", "count": {"Some": {"__0": 3}}},
+            {"word": "", "owned": "", "count": {"None": {}}}]),
     }),
 }
 TAGS = {"traced_values.c": ("unwound", "bounced", "spun"),
@@ -80,9 +85,17 @@ TAGS = {"traced_values.c": ("unwound", "bounced", "spun"),
 # The options and specs of further runs of the first program.
 RUNS = {
     "text": ["show all->letter all->corners all->mode all->none", "say second"],
-    "if": ["--json", "--if", 'name == "odd" && (color != GREEN || index * 2 < LIMIT)', "paint index"],
+    "if": ["--json", "--if", 'name == "odd" && (color != GREEN || index * 2 < LIMIT)',
+           "paint index"],
     "undecided": ["--json", "--if", "link->next->value > 0", "follow link->value"],
     "count": ["--count-by", "name", "--if", "index > 0", "paint"],
+    "exact": ["--json", "--if",
+              "all->huge < -(1 << 99) && all->largest != -1 && all->real < -1e300 && !all->none "
+              "&& all->mode & RUN == RUN && all->minus / 2 == -3 && all->letter == 'q' "
+              "&& (*all->none || ~all->byte % 7 == -5) && size + 0.5 == 3.5",
+              "show size=all->corners[1].x"],
+    "sums": ["--json", "--count-by", "index / 4 + (color == BLUE)", "paint"],
+    "mismatch": ["--if", 'color == "RED"', "paint"],
     "mistake": ["--if", "color == GREN", "paint"],
 }
 
@@ -94,10 +107,13 @@ class Outputs:
     def text(self, name, stream="out"):
         return (self.folder / f"{name}.{stream}").read_text()
 
+    def rows(self, name):
+        rows = [json.loads(line) for line in self.text(name).split("\n")[:-1]]
+        assert rows, self.text(name, "err")
+        return rows
+
     def hits(self, name, event=None):
-        hits = [json.loads(line) for line in self.text(name).split("\n")[:-1]]
-        assert hits, self.text(name, "err")
-        return [hit for hit in hits if event in (None, hit["event"])]
+        return [hit for hit in self.rows(name) if event in (None, hit["event"])]
 
 
 def name_of(source, build):
@@ -171,6 +187,13 @@ def test_computed_values_and_floats(outputs, build):
     assert mixed.get("unavailable") == ({"real": "in xmm0"} if is_optimized else None)
 
 
+@pytest.mark.parametrize("build", C_BUILDS)
+def test_lines_that_share_an_address_come_in_the_order_of_the_source(outputs, build):
+    lines = ["first", "second", "third", "computed"]
+    events = [hit["event"] for hit in outputs.hits(name_of("probed.c", build))]
+    assert [event for event in events if event in lines] == lines
+
+
 def test_a_loop_back_to_the_entry_gives_no_wrong_entry_value(outputs):
     optimized, plain = (outputs.hits(name_of("traced_values.c", build), "spun")[0]
                         for build in C_BUILDS)
@@ -192,5 +215,8 @@ def test_conditions_and_counts(outputs):
     for reason in (NULL, UNREADABLE):
         assert f"'link->next->value' is {reason}" in outputs.text("undecided", "err")
     assert outputs.text("count") == '3  "odd"\n2  "even"\n'
+    assert [hit["values"] for hit in outputs.hits("exact")] == [{"size": 3}]
+    assert [(row["value"], row["count"]) for row in outputs.rows("sums")] == [(0, 3), (1, 2), (2, 1)]
+    assert "an enumerator without quotes" in outputs.text("mismatch", "err")
     assert "did you mean 'GREEN'" in outputs.text("mistake", "err")
     assert "  color == GREN\n           ^~~~" in outputs.text("mistake", "err")
