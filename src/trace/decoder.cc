@@ -118,7 +118,7 @@ class Decoder::State {
     std::uint64_t hits = 0;
   };
 
-  absl::string_view key() const { return {key_.view().data(), key_.size()}; }
+  absl::string_view key() const { return {std::to_address(key_.view().begin()), key_.size()}; }
 
   bool passes(const Formula& condition, const InputReader& inputs) {
     operands_.clear();

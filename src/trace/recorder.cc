@@ -56,9 +56,7 @@ Recorder::Recorder(KernelProbe& probe, InputProgram& program, Term frame, FindEn
       program_(&program),
       writer_(*probe.target, probe.site),
       frame_(std::move(frame)),
-      find_entry_(std::move(find_entry)),
-      fetches_left_(kernel_limits::arguments - 2),
-      bytes_left_(kernel_limits::record_bytes - 64) {
+      find_entry_(std::move(find_entry)) {
   const std::size_t head = line_reserve + probe.target->place(probe.site).size();
   line_left_ = kernel_limits::line - std::min(head, kernel_limits::line);
   probe.fetches.clear();

@@ -88,9 +88,9 @@ class Recorder final : public variables::ValueRequests {
   std::map<std::tuple<Step::Kind, dwarf::Op, unsigned, std::uint32_t, std::uint32_t, std::uint64_t>,
            std::uint32_t>
       steps_;
-  // What is left of the kernel's limits.
-  std::size_t fetches_left_;
-  std::size_t bytes_left_;
+  // What is left of the kernel's limits, after the tag and the last string.
+  std::size_t fetches_left_ = probe::kernel_limits::arguments - 2;
+  std::size_t bytes_left_ = probe::kernel_limits::record_bytes - 64;
   std::size_t line_left_ = 0;
   bool has_fitted_ = true;
 };

@@ -61,7 +61,7 @@ CASES = {
     "traced_values.cc": (CPP_BUILDS, {
         "label": ("shop::label text view", [
             {"text": "a\0b", "view": "part"}, {"text": "x" * 300, "view": "end"},
-            {"text": "y" * 3000, "view": ""}, {"text": "\0" + "z" * 511, "view": "\0\0"},
+            {"text": "y" * 2000, "view": ""}, {"text": "\0" + "z" * 511, "view": "\0\0"},
             {"text": "", "view": None}]),
         "stock": ("shop::stock item", [
             {"item": {"shop::Named": {"name": "tea"}, "size": "large"}},
@@ -216,7 +216,8 @@ def test_conditions_and_counts(outputs):
         assert f"'link->next->value' is {reason}" in outputs.text("undecided", "err")
     assert outputs.text("count") == '3  "odd"\n2  "even"\n'
     assert [hit["values"] for hit in outputs.hits("exact")] == [{"size": 3}]
-    assert [(row["value"], row["count"]) for row in outputs.rows("sums")] == [(0, 3), (1, 2), (2, 1)]
+    sums = [(row["value"], row["count"]) for row in outputs.rows("sums")]
+    assert sums == [(0, 3), (1, 2), (2, 1)]
     assert "an enumerator without quotes" in outputs.text("mismatch", "err")
     assert "did you mean 'GREEN'" in outputs.text("mistake", "err")
     assert "  color == GREN\n           ^~~~" in outputs.text("mistake", "err")

@@ -153,6 +153,7 @@ std::string mistake_in(std::string_view text) {
 TEST(TraceExpression, TellsPathsFromOperators) {
   const Expression expression = parse_expression("(*p).x*-q->a[1]<(n+1)&&ns::v&*r");
   std::vector<std::string> operands;
+  operands.reserve(expression.operands.size());
   for (const probe::Argument& operand : expression.operands) operands.push_back(operand.word.text);
   EXPECT_THAT(operands, testing::ElementsAre("(*p).x", "q->a[1]", "n", "ns::v", "*r"));
   EXPECT_EQ(expression.nodes.back().op, Expression::Op::and_);

@@ -35,7 +35,7 @@ int main() {
   std::memcpy(page + 4093, "end", 3);
   shop::label(std::string("a\0b", 3), std::string_view("partly", 4));
   shop::label(std::string(300, 'x'), {page + 4093, 3});
-  shop::label(std::string(3000, 'y'), {});
+  shop::label(std::string(2000, 'y'), {});
   shop::label(std::string(1, '\0') + std::string(700, 'z'), std::string_view("\0\0", 2));
   shop::label("", {page + 4096, 2});
   shop::stock({{"tea"}, shop::Size::large});
