@@ -14,9 +14,10 @@ METHOD = "PrimaryLogPG::do_op this->osd->whoami"
 
 
 def _against_vmlinux() -> list[Contender]:
+    plain = " ".join(PLAIN).removesuffix(":string")
     return [Contender("dverg", [Command([DVERG, "vars", inputs.binary("ceph"), METHOD])]),
             Contender("dverg on vmlinux",
-                      [Command([DVERG, "vars", inputs.binary("vmlinux"), " ".join(PLAIN)])])]
+                      [Command([DVERG, "vars", inputs.binary("vmlinux"), plain])])]
 
 
 def _contenders(command: str, perf_option: str, spec: str) -> list[Contender]:

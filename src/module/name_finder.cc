@@ -35,6 +35,14 @@ bool any_definition(const Unit& unit, const Visit& visit) {
   // C++ defines a method outside its class, unless that lies in a function.
   const bool is_cpp = dwarf::is_cpp(language);
   dwarf::Picker<At::name, At::specification> pick;
+  // Nearly always the declaration is in this unit, and has the name itself.
+  const auto declared_name = [&](const Entry& definition, const dwarf::Value& specification) {
+    if (specification.form == Form::ref4 && specification.number < unit.bytes().size()) {
+      const auto offset = static_cast<std::uint32_t>(specification.number);
+      if (const dwarf::Value name = pick(unit.entry_at(offset))[0]) return unit.string(name);
+    }
+    return bare_name(definition);
+  };
   unsigned function_depth = 0;
   for (dwarf::Walker walker(unit.root()); walker.next();) {
     const dwarf::Abbreviation& abbreviation = walker.abbreviation();
@@ -42,7 +50,8 @@ bool any_definition(const Unit& unit, const Visit& visit) {
     const bool is_definition = tag == Tag::subprogram && !abbreviation.is_declaration;
     if (is_definition) {
       const auto [name, specification] = pick(walker.entry());
-      if (name ? visit(unit.string(name)) : specification && visit(bare_name(walker.entry())))
+      if (name ? visit(unit.string(name))
+               : specification && visit(declared_name(walker.entry(), specification)))
         return true;
     }
     if (is_c) {

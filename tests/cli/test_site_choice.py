@@ -1,4 +1,4 @@
-"""How often the sites of lines and functions hit, as gdb counts, and the places that are refused."""
+"""How often the sites of lines and functions hit, as gdb counts, and which are refused."""
 
 import re
 
