@@ -1,6 +1,7 @@
 #include "probe/site_checks.h"
 
 #include <algorithm>
+#include <cstring>
 #include <map>
 #include <set>
 
@@ -57,9 +58,10 @@ void check_symbols_at(const module::Module& module, const Spec& spec, const Site
                               "implementation when the file is loaded{}",
                               typed.text, suggestion(implementations(module, site.address))));
     }
+    const std::string_view stem = stored.substr(std::strspn(symbol.name, "_"));
     // A constructor's variants, and aliases such as malloc and __libc_malloc, are one function.
     if (site.point && name.find(own) == std::string_view::npos &&
-        own.find(stored) == std::string_view::npos &&
+        own.find(stem) == std::string_view::npos &&
         dwarf::read_names(site.point->instance).linkage != stored) {
       module.warnings().add(Error(
           ErrorCode::unsupported,
