@@ -39,9 +39,10 @@ void complete(perf_event_attr& attributes, EventScope::Kind kind) {
   attributes.read_format = PERF_FORMAT_LOST;
   attributes.use_clockid = 1;
   attributes.clockid = dummy_event().clockid;
-  attributes.disabled = 1;
   attributes.inherit = kind != EventScope::Kind::system ? 1 : 0;
   attributes.enable_on_exec = kind == EventScope::Kind::held_command ? 1 : 0;
+  // Enabling an event later would miss a thread that is inheriting it at that moment.
+  attributes.disabled = attributes.enable_on_exec;
 }
 
 template <typename T>
@@ -124,10 +125,7 @@ bool LiveEvents::attach(std::int32_t tid) {
 }
 
 void LiveEvents::start() {
-  if (scope_.kind == EventScope::Kind::held_command) return;
-  // Backwards, so that a thread's mappings are followed before it is sampled.
-  for (const Opening& opening : std::views::reverse(openings_))
-    ::ioctl(opening.descriptor.get(), PERF_EVENT_IOC_ENABLE, 0);
+  for (Processor& processor : processors_) processor.samples.take();
 }
 
 void LiveEvents::read(std::chrono::milliseconds longest_wait, int wake) {

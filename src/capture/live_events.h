@@ -50,7 +50,7 @@ class LiveEvents {
   // Those that ran at the start. Empty for the whole system.
   const std::set<std::int32_t>& processes() const { return processes_; }
 
-  // A held command's events start by themselves.
+  // Drops the samples so far, which are of only some threads and events.
   void start();
   // Empties the buffers, when one fills up, a signal comes, `wake` is readable or the time is over.
   // A record gets its turn in the call after the one that read it.

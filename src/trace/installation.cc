@@ -18,6 +18,12 @@ std::string_view head_of(ProbeKind kind, bool is_return) {
   return kind == ProbeKind::kprobe ? "r1024" : "r";
 }
 
+std::string place_of(const KernelProbe& probe, const TargetFiles& files) {
+  std::string place = probe.target->place(probe.site);
+  if (probe.target->kind() != probe::Target::Kind::user) return place;
+  return format("/proc/self/fd/{}{}", files.at(probe.target).get(), place.substr(place.rfind(':')));
+}
+
 }  // namespace
 
 perf_event_attr tracepoint_event(std::uint64_t id) {
@@ -31,10 +37,11 @@ perf_event_attr tracepoint_event(std::uint64_t id) {
 
 Installation::Installation(Tracefs& tracefs, std::span<const KernelProbe> probes,
                            const TargetFiles& files)
-    : tracefs_(&tracefs), probes_(probes), files_(&files), fields_(probes.size()) {
+    : tracefs_(&tracefs), probes_(probes), fields_(probes.size()) {
   std::vector<Group> groups;
   for (std::uint32_t index = 0; index < probes.size(); ++index) {
     const KernelProbe& probe = probes[index];
+    places_.push_back(place_of(probe, files));
     const ProbeKind kind =
         probe.target->kind() == probe::Target::Kind::user ? ProbeKind::uprobe : ProbeKind::kprobe;
     const auto takes = [&](Group& group) {
@@ -49,19 +56,12 @@ Installation::Installation(Tracefs& tracefs, std::span<const KernelProbe> probes
   for (const Group& group : groups) install(group, group.probes);
 }
 
-std::string Installation::place_of(const KernelProbe& probe) const {
-  std::string place = probe.target->place(probe.site);
-  if (probe.target->kind() != probe::Target::Kind::user) return place;
-  return format("/proc/self/fd/{}{}", files_->at(probe.target).get(),
-                place.substr(place.rfind(':')));
-}
-
 void Installation::install(const Group& group, std::span<const std::uint32_t> probes) {
   const std::string event = tracefs_->new_event_name();
   std::vector<std::uint32_t> taken;
   for (const std::uint32_t index : probes) {
     const KernelProbe& probe = probes_[index];
-    const std::string body = place_of(probe) + group.layout.arguments(index, probe.fetches);
+    const std::string body = places_[index] + group.layout.arguments(index, probe.fetches);
     if (const auto reason =
             tracefs_->add(group.kind, head_of(group.kind, group.is_return), event, body)) {
       refusals_[index] = format("is refused by the kernel: {}", *reason);

@@ -22,7 +22,7 @@ using TargetFiles = std::map<const probe::Target*, Descriptor>;
 
 class Installation {
  public:
-  // Borrows all three. A probe that the kernel refuses costs only itself.
+  // Borrows the first two. A probe that the kernel refuses costs only itself.
   Installation(Tracefs& tracefs, std::span<const KernelProbe> probes, const TargetFiles& files);
 
   // The kernel's reason, which follows "it", for each probe that is left out.
@@ -48,11 +48,11 @@ class Installation {
   };
 
   void install(const Group& group, std::span<const std::uint32_t> probes);
-  std::string place_of(const KernelProbe& probe) const;
 
   Tracefs* tracefs_;
   std::span<const KernelProbe> probes_;
-  const TargetFiles* files_;
+  // By probe. They are found before any trial puts breakpoints into the code that this reads.
+  std::vector<std::string> places_;
   std::map<std::uint32_t, std::string> refusals_;
   std::vector<Event> events_;
   std::vector<Descriptor> trials_;

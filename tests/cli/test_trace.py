@@ -32,6 +32,7 @@ MISTAKES = {
     "step -- absent": (2, "absent: no such command in PATH"),
     "./missing step -- ./followed": (2, "./missing: No such file"),
     "stpe -- ./followed": (1, "did you mean 'step'?"),
+    "step+2 -- ./followed": (2, "inside an instruction"),
     "main.boil%return -- ./kettle": (2, "a return probe would crash a Go program"),
     "dummy.ko dummy_xmit --all": (2, "the module dummy is not loaded"),
 }
@@ -48,6 +49,7 @@ SNIPPETS = {
     "foreign": f"echo '{FOREIGN}' >>{EVENTS}",
     "command": "echo typed | dverg trace --json 'step number word' 'step%return $retval' "
                "-- followed echo 7",
+    "both ends": "dverg trace --json step step%return -- followed deep",
     "text": "dverg trace 'step number word' --if 'number == 2' -- followed echo </dev/null",
     "counts": "dverg trace --json step --count-by word -o counts -- followed echo </dev/null\n"
               "cat counts",
@@ -91,8 +93,8 @@ SNIPPETS = {
         until grep -qs libfollowed /proc/$!/maps; do usleep 10000; done
         rm gone; dverg trace --json 'step word' -p $! -n 1; kill $!""",
     "marker": "dverg trace --json '%scene:cue' -- followed marker 5",
-    "refused": "dverg trace --json halting 'step number' caller -- followed deep 6",
-    "all refused": "dverg trace halting -- followed echo </script",
+    "refused": "dverg trace --json masking 'step number' caller -- followed deep 6",
+    "all refused": "dverg trace masking -- followed echo </script",
     "stack": "dverg trace --json --stack step -- followed deep",
     "stack text": "dverg trace --stack step -- followed deep",
     "max hits": "dverg trace --json 'step number' -n 3 -- followed forever; ! pidof followed",
@@ -184,6 +186,10 @@ def test_a_command_keeps_its_streams_and_status(seen):
     assert seen["crash"].returncode == 128 + 6
 
 
+def test_an_entry_and_a_return_share_an_instruction(seen):
+    assert [hit["event"] for hit in succeeded(seen["both ends"]).hits] == ["step", "step__return"]
+
+
 def test_text_conditions_and_counts(seen):
     assert re.search(r'step.* number=2 word="echo"$', only_line(succeeded(seen["text"]).stdout))
     [row] = succeeded(seen["counts"]).hits
@@ -245,7 +251,7 @@ def test_a_marker_has_its_semaphore_raised(seen):
 def test_a_refused_instruction_costs_only_its_site(seen):
     outcome = succeeded(seen["refused"])
     assert [hit["event"] for hit in outcome.hits] == ["caller", "step"]
-    assert re.match(r"dverg: halting: left out the site at 0x\w+: it is an instruction that",
+    assert re.match(r"dverg: masking: left out the site at 0x\w+: it is an instruction that",
                     only_line(outcome.stderr))
     alone = seen["all refused"]
     assert alone.returncode == 2 and alone.stderr.endswith("dverg: no site can be probed\n")

@@ -25,9 +25,9 @@ __attribute__((noinline)) void caller(long number) {
   sink = 0;
 }
 
-// It is never run. The kernel refuses to set a breakpoint on its first instruction.
-__asm__(".pushsection .text\n.type halting, @function\nhalting: hlt\nret\n.size halting, 2\n"
-        ".popsection");
+// It is never run. Only the kernel knows that it will set no breakpoint on a load of %ss.
+__asm__(".pushsection .text\n.type masking, @function\nmasking: mov %eax, %ss\nret\n"
+        ".size masking, 3\n.popsection");
 
 static void wait_for(const char* file) {
   while (access(file, F_OK) != 0) usleep(50000);
