@@ -25,10 +25,13 @@ Slots read_slots(const File& file) {
     for (const Relocation& relocation : read_relocations(file, table)) {
       if (is_lazy) slots.lazy.push_back(relocation.offset);
       if (relocation.symbol != 0 && relocation.symbol < symbols.size()) {
-        slots.by_address.push_back({relocation.offset, symbols[relocation.symbol].name, 0});
-      } else if (relocation.has_addend) {
         slots.by_address.push_back(
-            {relocation.offset, {}, static_cast<std::uint64_t>(relocation.addend)});
+            {relocation.offset, symbols[relocation.symbol].name, 0, relocation.type});
+      } else if (relocation.has_addend) {
+        slots.by_address.push_back({relocation.offset,
+                                    {},
+                                    static_cast<std::uint64_t>(relocation.addend),
+                                    relocation.type});
       }
     }
   }

@@ -22,6 +22,7 @@ struct ImportSlot {
   std::uint64_t address = 0;
   std::string_view target;
   std::uint64_t resolver = 0;  // the relocation's addend, if it names no symbol
+  std::uint32_t type = 0;      // of the relocation
 };
 
 // By address.

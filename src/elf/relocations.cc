@@ -12,7 +12,6 @@ namespace {
 // In loaded sections, each undefined symbol gets room of its own, so that code which refers to one
 // is not taken to mean the start of .text.
 constexpr std::uint64_t first_undefined = 0x2000'0000;
-constexpr std::uint64_t undefined_room = 0x4000;
 
 bool applies_to(const Section& table, const Section& section) {
   return holds_relocations(table) && table.info == section.index;

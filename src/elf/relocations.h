@@ -26,6 +26,8 @@ std::vector<Relocation> read_relocations(const File& file, const Section& table)
 bool needs_relocation(const File& file, const Section& section);
 void relocate(const File& file, const Section& section, std::span<std::uint8_t> contents);
 
+inline constexpr std::uint64_t undefined_room = 0x4000;
+
 // The symbol that relocated code means by an address that lies in no section, if any.
 std::string_view undefined_symbol_at(const File& file, std::uint64_t address);
 

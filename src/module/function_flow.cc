@@ -4,6 +4,7 @@
 #include <array>
 
 #include "dverg/thread_state.h"
+#include "dwarf/call_site.h"
 #include "dwarf/declarations.h"
 #include "dwarf/function_index.h"
 #include "dwarf/landing_pads.h"
@@ -49,16 +50,10 @@ bool is_known_not_to_return(std::string_view name) {
 // Where the calls return to whose callees are declared never to do so.
 std::vector<std::uint64_t> declared_dead_ends(const dwarf::Entry& function) {
   std::vector<std::uint64_t> addresses;
-  const dwarf::Unit& unit = function.unit();
   for (dwarf::Walker walker(function); walker.next();) {
-    const Tag tag = walker.abbreviation().tag;
-    if (tag != Tag::call_site && tag != Tag::GNU_call_site) continue;
-    const auto [origin, after] = tag == Tag::call_site
-                                     ? walker.entry().values<At::call_origin, At::call_return_pc>()
-                                     : walker.entry().values<At::abstract_origin, At::low_pc>();
-    const std::optional<dwarf::Entry> callee =
-        origin && after ? unit.reference(origin) : std::nullopt;
-    if (callee && dwarf::inherited(*callee, At::noreturn)) addresses.push_back(unit.address(after));
+    const std::optional<dwarf::CallSite> site = dwarf::read_call_site(walker.entry());
+    if (site && dwarf::inherited(site->callee, At::noreturn))
+      addresses.push_back(site->return_address);
   }
   std::ranges::sort(addresses);
   return addresses;

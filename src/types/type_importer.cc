@@ -8,9 +8,10 @@
 
 namespace dverg::types {
 
-TypeImporter::TypeImporter(const module::Module& module)
+TypeImporter::TypeImporter(const module::Module& module, DefinitionFinder finder)
     : DwarfDecoder(own_names_),
       module_(&module),
+      finder_(std::move(finder)),
       own_names_(*graph_.names, 1 << 18),
       outline_(own_names_) {
   const elf::File& binary = module.binary();
@@ -123,6 +124,7 @@ std::optional<dwarf::Entry> TypeImporter::find_definition(const Node& forward,
                                                           const dwarf::Entry& declaration) {
   const auto [known, is_new] = definitions_.try_emplace(forward.name.id());
   if (!is_new || forward.name.empty()) return known->second;
+  if (finder_) return known->second = finder_(forward.name.view());
   known->second = find_plain_definition(*module_, declaration, forward.name.view());
   if (known->second) return known->second;
   const auto is_wanted = [&](std::string_view name) { return name == forward.name.view(); };

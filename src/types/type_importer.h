@@ -4,6 +4,7 @@
 
 #include <absl/container/flat_hash_map.h>
 
+#include <functional>
 #include <string>
 
 #include "module/module.h"
@@ -17,7 +18,11 @@ namespace dverg::types {
 // gives `no_type`.
 class TypeImporter final : DwarfDecoder {
  public:
-  explicit TypeImporter(const module::Module& module);
+  // From a qualified name to the entry that defines it. One who completes many types keeps an
+  // index.
+  using DefinitionFinder = std::function<std::optional<dwarf::Entry>(std::string_view name)>;
+
+  explicit TypeImporter(const module::Module& module, DefinitionFinder finder = nullptr);
 
   const Graph& graph() const { return graph_; }
 
@@ -49,6 +54,7 @@ class TypeImporter final : DwarfDecoder {
   TypeId guard(const Work& work);
 
   const module::Module* module_;
+  DefinitionFinder finder_;
   Graph graph_;
   DwarfNames own_names_;
   UnitOutline outline_;
