@@ -129,18 +129,4 @@ bool FunctionRows::encloses(std::size_t outer, std::size_t inner) const {
   return inner == outer;
 }
 
-void for_each_row(const dwarf::Unit& unit, std::uint64_t begin, std::uint64_t end,
-                  const std::function<void(const LineRow&, std::uint32_t)>& visit) {
-  const dwarf::LineIndex& index = unit.line_index();
-  bool is_first = true;
-  index.for_each_sequence_holding(begin, [&](dwarf::LineIndex::Sequence sequence) {
-    if (!std::exchange(is_first, false)) return;
-    index.run_from(sequence, begin, [&](const LineRow& row, std::uint32_t view) {
-      if (row.address >= end || row.end_sequence) return false;
-      visit(row, view);
-      return true;
-    });
-  });
-}
-
 }  // namespace dverg::probe

@@ -10,7 +10,7 @@
 #include "dverg/line_row.h"
 #include "dverg/location.h"
 #include "dwarf/ranges.h"
-#include "variables/scopes.h"
+#include "variables/block_lines.h"
 
 namespace dverg::probe {
 
@@ -65,8 +65,6 @@ class FunctionRows {
   mutable std::vector<std::optional<std::size_t>> owners_;
 };
 
-// Calls `visit(row, view)` for the rows of the unit's line table within the range.
-void for_each_row(const dwarf::Unit& unit, std::uint64_t begin, std::uint64_t end,
-                  const std::function<void(const LineRow&, std::uint32_t)>& visit);
+using variables::for_each_row;
 
 }  // namespace dverg::probe

@@ -126,6 +126,23 @@ bool ClaimCheck::may_be_jumped_to() {
   });
 }
 
+bool ClaimCheck::may_change_by(std::uint64_t end, const dwarf::LocationRange& range,
+                               const Storage& storage) {
+  const code::FlowGraph* flow = graph();
+  const std::optional first = flow != nullptr ? flow->index_of(address_) : std::nullopt;
+  const std::optional last = first ? flow->index_holding(end - 1) : std::nullopt;
+  if (!last || flow->block_of(*first) != flow->block_of(*last)) return false;
+  code::RegisterSet written = 0;
+  for (const code::Instruction& one : flow->instructions().subspan(*first, *last + 1 - *first)) {
+    if (one.flow != code::Flow::next && !one.is_call()) return false;
+    written |= one.written;
+  }
+  return range.end.address <= end || std::ranges::any_of(storage, [&](const Piece& piece) {
+           return piece.kind == Piece::Kind::register_ && piece.term.number() < 32 &&
+                  (written >> piece.term.number() & 1) != 0;
+         });
+}
+
 std::optional<Place> ClaimCheck::place_of(const Piece& piece, std::uint64_t address) {
   const auto [base, offset] = split_sum(piece.term);
   if (base.kind() != Term::Kind::register_) return std::nullopt;

@@ -29,6 +29,9 @@ class ClaimCheck {
                       std::span<const dwarf::LocationRange> ranges, Storage& storage);
   // Whether the term reads a stack slot of optimized code that no path has written yet.
   bool reads_blank_slot(const Term& term);
+  // Whether the code runs straight on to `end`, and on the way may give a variable that is in
+  // `storage` throughout `range` another value.
+  bool may_change_by(std::uint64_t end, const dwarf::LocationRange& range, const Storage& storage);
   // Whether control can come here other than from the instruction before. Yes without the code.
   bool may_be_jumped_to();
 

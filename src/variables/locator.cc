@@ -5,6 +5,7 @@
 #include "dwarf/declarations.h"
 #include "dwarf/frame_program.h"
 #include "dwarf/ranges.h"
+#include "variables/block_lines.h"
 #include "variables/pieces.h"
 #include "variables/prologue.h"
 
@@ -73,6 +74,8 @@ Storage Locator::locate_or_throw(const dwarf::Entry& variable) const {
       {[&] { return frame_base(); }, [&] { return call_frame_address(); }, on_register});
 
   if (!range->is_unbounded()) {
+    if (awaits_earlier_line(*range, storage))
+      return {Piece::missing("possibly set by an earlier line that runs later")};
     check_.withdraw_false(variable, *range, ranges, storage);
     complete_argument(variable, storage);
     return storage;
@@ -87,6 +90,17 @@ Storage Locator::locate_or_throw(const dwarf::Entry& variable) const {
     piece.term = Term::unknown(reason);
   }
   return storage;
+}
+
+// gcc marks statements in the source's order. clang marks instructions, wherever they were moved.
+bool Locator::awaits_earlier_line(const dwarf::LocationRange& range, const Storage& storage) const {
+  if (!overtakes_until_) {
+    const CodePoint& point = scopes_->point();
+    const bool may_overtake = point.moment.view != dwarf::Moment::last_view &&
+                              !point.instance.unit().producer().starts_with("GNU");
+    overtakes_until_ = may_overtake ? overtakes_until(point).value_or(0) : 0;
+  }
+  return *overtakes_until_ != 0 && check_.may_change_by(*overtakes_until_, range, storage);
 }
 
 // clang describes a member in the upper part of an argument's register only once it is taken out.

@@ -38,6 +38,7 @@ class Locator {
   Term base_register(std::uint64_t number) const;
   const char* why_frame_is_not_ready(bool needs_registers) const;
   bool needs_frame(const Piece& piece, bool needs_registers) const;
+  bool awaits_earlier_line(const dwarf::LocationRange& range, const Storage& storage) const;
   void complete_argument(const dwarf::Entry& variable, Storage& storage) const;
   std::uint64_t body_address() const;
   const FrameShape& shape() const;
@@ -46,6 +47,7 @@ class Locator {
   const Scopes* scopes_;
   mutable ClaimCheck check_;
   mutable std::optional<std::uint64_t> body_address_;
+  mutable std::optional<std::uint64_t> overtakes_until_;  // 0 if the point overtakes nothing
   mutable std::optional<FrameShape> shape_;
 };
 

@@ -9,6 +9,7 @@
 #include "dwarf/ranges.h"
 #include "dwarf/scope_index.h"
 #include "symbolize/resolver.h"
+#include "variables/block_lines.h"
 
 namespace dverg::variables {
 namespace {
@@ -68,6 +69,57 @@ std::vector<Variable> variables_of(const Entry& scope) {
   return variables;
 }
 
+std::uint32_t declared_at(const Variable& variable) {
+  const std::optional<SourceLine> source = dwarf::declaration_line(variable.entry);
+  return source && !variable.is_parameter ? source->line : 0;
+}
+
+struct Declaration {
+  Variable variable;
+  Entry scope;
+};
+
+// Those of the scope and of all blocks within it that have one of these names, outer ones first.
+void find_namesakes(const Entry& scope, std::span<const Variable> names, unsigned depth,
+                    std::vector<Declaration>& found) {
+  for (const Variable& variable : variables_of(scope)) {
+    if (std::ranges::count(names, variable.name, &Variable::name) != 0)
+      found.push_back({variable, scope});
+  }
+  for_each_member(scope, [&](const Entry& child) {
+    if (is_block(child.tag()) && depth < limits::scope_depth)
+      find_namesakes(child, names, depth + 1, found);
+  });
+}
+
+// For a statement that stands at another's instruction. A name that stays in doubt is left out.
+void choose_by_line(const Entry& instance, std::uint32_t line, std::vector<Variable>& visible) {
+  std::vector<Declaration> all;
+  find_namesakes(instance, visible, 0, all);
+  if (all.size() <= visible.size()) return;
+  const BlockLines lines(instance);
+  if (!lines.spans(line)) return;
+  for (Variable& chosen : visible) {
+    const auto is_namesake = [&](const Declaration& one) {
+      return one.variable.name == chosen.name;
+    };
+    if (std::ranges::count_if(all, is_namesake) < 2) continue;
+    std::optional<Variable> meant;
+    for (const Declaration& one : all) {
+      if (!is_namesake(one)) continue;
+      const std::uint32_t first = declared_at(one.variable);
+      using enum BlockLines::Answer;
+      const auto answer = one.scope == instance ? yes
+                          : first > line        ? no
+                                                : lines.reaches(one.scope, first, line);
+      if (answer == yes) meant = one.variable;
+      if (answer == unknown) meant.reset();
+    }
+    chosen = meant.value_or(Variable{{}, chosen.entry});
+  }
+  std::erase_if(visible, [](const Variable& variable) { return variable.name.empty(); });
+}
+
 }  // namespace
 
 std::optional<CodePoint> point_at(const module::Module& module, std::uint64_t address) {
@@ -96,11 +148,20 @@ Scopes::Scopes(const CodePoint& point) : point_(point), scopes_{point.instance} 
 std::vector<Variable> Scopes::locals() const {
   std::vector<Variable> visible;
   for (const Entry& scope : outermost_first().subspan(instance_index_)) {
-    const std::vector<Variable> inner = variables_of(scope);
+    std::vector<Variable> inner = variables_of(scope);
+    std::erase_if(inner, [&](const Variable& variable) {
+      if (std::ranges::count(visible, variable.name, &Variable::name) == 0) return false;
+      const std::optional<PointLine> here = line_of(point_);
+      return here && here->line < declared_at(variable);
+    });
     std::erase_if(visible, [&](const Variable& outer) {
       return std::ranges::count(inner, outer.name, &Variable::name) != 0;
     });
     visible.insert(visible.end(), inner.begin(), inner.end());
+  }
+  if (point_.moment.view != dwarf::Moment::last_view && !visible.empty()) {
+    const std::optional<PointLine> here = line_of(point_);
+    if (here && !here->owns_instruction) choose_by_line(point_.instance, here->line, visible);
   }
   // `extern int count;` hides an outer local, but names a global.
   std::erase_if(visible, [](const Variable& variable) {

@@ -42,7 +42,8 @@ class Scopes {
 
   // Those of the point's instance and its blocks, and not its callers': the parameters in their
   // order, then the others from the outside in. One that an inner variable hides is left out, even
-  // if the inner one was optimized out.
+  // if the inner one was optimized out. So is a name of several variables, if the line may mean
+  // either.
   std::vector<Variable> locals() const;
 
  private:

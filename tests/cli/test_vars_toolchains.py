@@ -25,7 +25,8 @@ def assert_arguments_follow_the_convention(binary):
                                    "gcc -gsplit-dwarf -gdwarf-4", "clang-22 -gsplit-dwarf",
                                    "clang-22 -flto -rdynamic -fuse-ld=lld -B/usr/lib/llvm-22/bin"])
 def test_lto_and_split_dwarf(workshop, build):
-    assert_arguments_follow_the_convention(workshop.compile_units(f"{build} -O2 -g", ["every_line.c"]))
+    binary = workshop.compile_units(f"{build} -O2 -g", ["every_line.c"])
+    assert_arguments_follow_the_convention(binary)
 
 
 def test_dwz(workshop):
@@ -45,7 +46,9 @@ def test_a_debug_file_alone(workshop):
 def test_a_clone_has_its_own_convention(workshop):
     (workshop / "clone.c").write_text("""
         volatile long sink;
-        static __attribute__((noinline)) void cloned(int fixed, long given) { sink = fixed * given; }
+        static __attribute__((noinline)) void cloned(int fixed, long given) {
+          sink = fixed * given;
+        }
         int main(int count, char **words) { cloned(19, count); cloned(19, **words); }""")
     binary = workshop.compile("gcc -O3 -g clone.c")
     assert "cloned.constprop.0" in elf.symbols(binary)
@@ -64,12 +67,15 @@ def test_vector_registers_and_thread_locals(workshop, compiler):
         **{name: f"[tls+{offset}]" for name, offset in offsets.items()}}]
 
 
-@pytest.mark.parametrize("compiler", ["aarch64-linux-gnu-gcc", "clang-22 -target aarch64-linux-gnu"])
+@pytest.mark.parametrize("compiler", ["aarch64-linux-gnu-gcc",
+                                      "clang-22 -target aarch64-linux-gnu"])
 def test_aarch64_frames(workshop, compiler):
     """The prologue stores each argument where it is then said to be."""
-    (workshop / "frame.c").write_text("long g(void);\nlong f(long a, long b) {\nreturn g() + a + b; }")
+    (workshop / "frame.c").write_text(
+        "long g(void);\nlong f(long a, long b) {\nreturn g() + a + b; }")
     binary = workshop.compile(f"{compiler} -O0 -g -shared -nostdlib frame.c")
-    code = workshop.run("llvm-objdump-22 -d --no-print-imm-hex --disassemble-symbols=f", binary).stdout
+    code = workshop.run("llvm-objdump-22 -d --no-print-imm-hex --disassemble-symbols=f",
+                        binary).stdout
     # The frame pointer lies this far above the stack pointer.
     linked = re.search(r"(?:mov|add)\s+x29, sp(?:, #(\d+))?", code)[1] or 0
 

@@ -38,12 +38,14 @@ def leaves(path, value):
         return
 
 
-def variables(frame):
+def variables(frame, line):
     found = {}
     block = frame.block()
     while True:
         for symbol in block:
-            if (symbol.is_variable or symbol.is_argument) and symbol.name not in found:
+            # gdb lets a variable hide another from the start of its block; C does not.
+            is_declared = symbol.is_argument or symbol.is_variable and symbol.line <= line
+            if is_declared and symbol.name not in found:
                 try:
                     parts = list(leaves(symbol.name, symbol.value(frame)))
                 except gdb.error:
@@ -55,6 +57,13 @@ def variables(frame):
         block = block.superblock
 
 
+def addresses_of(place):
+    try:
+        return {found.pc for found in gdb.decode_line(place)[1]}
+    except gdb.error:  # past the last statement
+        return set()
+
+
 def record(source, output, at_all_rows):
     """Stops where `break SOURCE:LINE` does, or else at every row of the line table."""
     rows = [row for row in gdb.lookup_global_symbol("main").symtab.linetable() if row.line]
@@ -63,7 +72,7 @@ def record(source, output, at_all_rows):
     class Stop(gdb.Breakpoint):
         def stop(self):
             hits.append({"line": self.line, "starts": self.starts,
-                         "variables": variables(gdb.selected_frame())})
+                         "variables": variables(gdb.selected_frame(), self.line)})
             return False
 
     def add(place, line, starts):
@@ -72,7 +81,7 @@ def record(source, output, at_all_rows):
 
     for line in sorted({row.line for row in rows}):
         # If no statement starts there, gdb takes a later line.
-        places = {place.pc for place in gdb.decode_line(f"{source}:{line}")[1]}
+        places = addresses_of(f"{source}:{line}")
         if any(row.line == line and row.pc in places for row in rows):
             add(f"{source}:{line}", line, True)
     for row in rows if at_all_rows else ():

@@ -86,7 +86,8 @@ class Build:
         starts = tuple(f"{name}[" for name in re.findall(r"(\w+)\[[a-z]+\];", "".join(
             text for text in self.text.values() if "// set" in text)))
         paths = [path for path in passes[0] if all(path in one for one in passes)
-                 and (path.startswith(starts) or path[0] == "*" and path[1:] in self.parameters[line])]
+                 and (path.startswith(starts)
+                      or path[0] == "*" and path[1:] in self.parameters[line])]
         return {f"extra_{number}": path for number, path in enumerate(paths)}
 
     def spec(self, line):

@@ -15,7 +15,8 @@ volatile word seed = 0x13579bdf2468ace1, sink;
 volatile int yes = 1, no;
 APART void use(word value) {
   sink = value;
-  __asm__ volatile("xor %%eax, %%eax; .irp r,rdi,rsi,rdx,rcx,r8,r9,r10,r11; mov %%rax, %%\\\\r; .endr"
+  __asm__ volatile("xor %%eax, %%eax;"
+                   ".irp r,rdi,rsi,rdx,rcx,r8,r9,r10,r11; mov %%rax, %%\\\\r; .endr"
                    ::: "rax", "rdi", "rsi", "rdx", "rcx", "r8", "r9", "r10", "r11", "memory");
 }
 static __attribute__((noinline)) void mild(word value) {
