@@ -59,7 +59,7 @@ std::vector<std::uint64_t> declared_dead_ends(const dwarf::Entry& function) {
   return addresses;
 }
 
-std::optional<dwarf::Entry> function_at(const DebugData& debug, std::uint64_t address) {
+std::optional<dwarf::Entry> find_function(const DebugData& debug, std::uint64_t address) {
   for (const dwarf::UnitMap::Source source : dwarf::UnitMap::sources) {
     const dwarf::UnitMap::Table& table = debug.unit_map().table(source);
     for (const std::uint32_t number : table.all_at(address)) {
@@ -107,12 +107,20 @@ std::shared_ptr<const code::FlowGraph> FunctionFlow::shared(const dwarf::Entry& 
 }
 
 std::optional<code::FlowGraph> FunctionFlow::at(std::uint64_t address) const {
+  if (const std::optional<dwarf::Entry> function = function_at(address)) return of(*function);
+  const std::optional<code::Span> extent = extent_at(address);
+  return extent ? of(*extent) : std::nullopt;
+}
+
+std::optional<code::FlowGraph> FunctionFlow::of(code::Span extent) const {
+  return build({.parts = {extent}}, nullptr);
+}
+
+std::optional<dwarf::Entry> FunctionFlow::function_at(std::uint64_t address) const {
   std::optional<dwarf::Entry> function;
   if (const DebugData* debug = module_->debug())
-    module_->warnings().guard([&] { function = function_at(*debug, address); });
-  if (function) return of(*function);
-  const std::optional<code::Span> extent = extent_at(address);
-  return extent ? build({.parts = {*extent}}, nullptr) : std::nullopt;
+    module_->warnings().guard([&] { function = find_function(*debug, address); });
+  return function;
 }
 
 std::optional<code::FlowGraph> FunctionFlow::build(code::FunctionCode code,

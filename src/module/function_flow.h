@@ -30,6 +30,12 @@ class FunctionFlow {
   std::shared_ptr<const code::FlowGraph> shared(const dwarf::Entry& function) const;
   // Of the function that holds the address, by its debug info, or else its symbol or unwind info.
   std::optional<code::FlowGraph> at(std::uint64_t address) const;
+  // Of code without debug info, which is entered at its start.
+  std::optional<code::FlowGraph> of(code::Span extent) const;
+
+  // The function that holds the address, by the debug info; and by the symbols or unwind info.
+  std::optional<dwarf::Entry> function_at(std::uint64_t address) const;
+  std::optional<code::Span> extent_at(std::uint64_t address) const;
 
   // The symbol of what a call or jump leads to, past a stub or a slot of the global offset table,
   // and without a version. Empty if it is not known.
@@ -39,7 +45,6 @@ class FunctionFlow {
 
  private:
   std::optional<code::FlowGraph> build(code::FunctionCode code, const dwarf::Entry* function) const;
-  std::optional<code::Span> extent_at(std::uint64_t address) const;
   void see_through_thunk(code::Instruction& instruction) const;
   bool never_returns(const code::Instruction& call) const;
   bool has_no_way_out(std::uint64_t entry) const;
