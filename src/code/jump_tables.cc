@@ -45,7 +45,8 @@ JumpTables::JumpTables(const elf::File& binary, const FlowGraph& graph)
 
 std::optional<std::uint32_t> JumpTables::writer_before(std::uint32_t instruction,
                                                        Register number) const {
-  for (std::uint32_t at = instruction; at-- > 0 && instruction - at <= reach;) {
+  for (std::uint32_t distance = 1; distance <= std::min(instruction, reach); ++distance) {
+    const std::uint32_t at = instruction - distance;
     if (!instructions_[at].may_go_on()) break;
     if ((instructions_[at].written & only(number)) != 0) return at;
   }
