@@ -201,6 +201,20 @@ void ClaimCheck::withdraw_false(const dwarf::Entry& variable, const dwarf::Locat
   if (!is_whole_in_memory) check_struct(variable, ranges, storage);
 }
 
+void ClaimCheck::withdraw_unpassed(const dwarf::Entry& variable, Storage& storage) {
+  // It lists a function's calls only when it optimizes.
+  if (variable.tag() != Tag::formal_parameter || !is_plain_memory(storage) ||
+      is_by_gcc(function_) ||
+      !(function_.value(At::call_all_calls) || function_.value(At::GNU_all_call_sites))) {
+    return;
+  }
+  const std::optional slot = place_of(storage.front(), address_);
+  if (!slot || slot->number < 0) return;
+  const auto size = static_cast<unsigned>(aggregate_size(variable).value_or(1));
+  if (!provenance()->may_be_used(*slot, size))
+    withdraw(storage.front(), "unused, so the caller may not have passed it");
+}
+
 void ClaimCheck::check_struct(const dwarf::Entry& variable,
                               std::span<const dwarf::LocationRange> ranges, Storage& storage) {
   const std::optional whole_size = aggregate_size(variable);

@@ -27,6 +27,8 @@ class ClaimCheck {
   // Makes the pieces unavailable that the code does not bear out. `storage` is that of `range`.
   void withdraw_false(const dwarf::Entry& variable, const dwarf::LocationRange& range,
                       std::span<const dwarf::LocationRange> ranges, Storage& storage);
+  // The same, for a single location: clang's callers do not store an argument that is never used.
+  void withdraw_unpassed(const dwarf::Entry& variable, Storage& storage);
   // Whether the term reads a stack slot of optimized code that no path has written yet.
   bool reads_blank_slot(const Term& term);
   // Whether the code runs straight on to `end`, and on the way may give a variable that is in

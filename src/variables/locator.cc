@@ -80,6 +80,7 @@ Storage Locator::locate_or_throw(const dwarf::Entry& variable) const {
     complete_argument(variable, storage);
     return storage;
   }
+  check_.withdraw_unpassed(variable, storage);
   // A single location claims to hold from the entry to the return.
   for (Piece& piece : storage) {
     const bool needs_registers = names_registers || piece.kind == Piece::Kind::register_;

@@ -116,7 +116,7 @@ Provenance::Effect Provenance::effect_of(const Instruction& instruction, Place p
     }
     if ((instruction.written & bit) == 0) return {};
     const code::Operand& destination = instruction.destination;
-    const bool is_whole = destination.is_register() && destination.number == place.number;
+    const bool is_whole = destination.is_register() && code::only(destination.number) == bit;
     return {true, is_whole ? source_of(instruction, size) : std::nullopt};
   }
   const auto store = [&](std::optional<Place> slot, unsigned width) -> Effect {
@@ -214,6 +214,19 @@ Provenance::Written Provenance::written(std::uint64_t address, Place slot) {
   if (!is_complete) return Written::on_some_paths;
   if (!is_unwritten) return Written::always;
   return is_written ? Written::on_some_paths : Written::never;
+}
+
+bool Provenance::may_be_used(Place slot, unsigned size) {
+  return std::ranges::any_of(graph_->instructions(), [&](const Instruction& instruction) {
+    if (instruction.operation == Operation::nothing) return false;
+    const std::uint64_t base = rule_at(instruction.address).base;
+    if (!slot_at(instruction.address, base, 0)) return true;
+    return std::ranges::any_of(instruction.memory, [&](const code::MemoryOperand& memory) {
+      const std::optional named = slot_of(instruction, memory);
+      return named && (memory.index != code::no_register ||
+                       overlap(*named, std::max<unsigned>(memory.size, 1), slot, size));
+    });
+  });
 }
 
 bool Provenance::is_next_written(std::uint64_t begin, std::uint64_t end, Place slot) {

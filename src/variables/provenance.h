@@ -41,6 +41,8 @@ class Provenance {
 
   // Of the slot's first byte. It counts as written once anything else may have its address.
   Written written(std::uint64_t address, Place slot);
+  // Whether any instruction touches these bytes or takes their address.
+  bool may_be_used(Place slot, unsigned size);
   // Whether this stretch of code ends with a store to the slot, and does not touch it before.
   bool is_next_written(std::uint64_t begin, std::uint64_t end, Place slot);
   // Whether on every path the place holds a copy of what the variable was at the function's entry.

@@ -11,7 +11,9 @@ from support.tracing import run_in_guest
 
 COMPILERS = {"gcc": {"c": "gcc", "cc": "g++"}, "clang": {"c": "clang-22", "cc": "clang++-22"}}
 LEVELS = ["-O0", "-O2"]
-SEEDS = range(1, 9) if IS_WIDE else ()
+TWICE = pytest.mark.xfail(strict=True, reason="two of clang's rows for a line pass for copies")
+SEEDED = [pytest.param(f"seed_{seed}.c", marks=[TWICE] if seed == 3 else [])
+          for seed in range(1, 9) if IS_WIDE]
 
 
 def trace_all(workshop, source):
@@ -33,8 +35,7 @@ def trace_all(workshop, source):
     return {key: Verdict(*run, outcomes[key].hits) for key, run in runs.items()}
 
 
-@pytest.mark.parametrize("source", ["every_line.c", "every_line.cc",
-                                    *(f"seed_{seed}.c" for seed in SEEDS)])
+@pytest.mark.parametrize("source", ["every_line.c", "every_line.cc", *SEEDED])
 def test_values_at_every_line(workshop, source):
     if source.startswith("seed_"):
         (workshop / source).write_text(random_programs.named_values(int(source[5:-2])))

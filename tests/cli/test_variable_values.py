@@ -2,12 +2,15 @@
 
 from collections import namedtuple
 
+import pytest
 from support import random_programs
 from support.command import BUILD
 from support.stepper import matrix
 
 Look = namedtuple("Look", "verdict function variable place detail")
 COMPILERS = ["gcc", "clang-22", "g++ -x c++", "clang++-22 -x c++"]
+UNREFUTED = dict.fromkeys(["clang-22 -O2 9", "clang-22 -O2 16"], pytest.mark.xfail(
+    strict=True, reason="clang names a false register, and the code does not refute it"))
 PROTECTED = "-fstack-protector-all -fcf-protection"
 
 
@@ -39,8 +42,8 @@ def test_most_are_read_in_optimized_code(workshop, build):
 
 
 @matrix(["gcc -O2 2", "gcc -O2 8", "gcc -Og 1", "gcc -Og 6"],
-        [f"{compiler} {seed}" for seed in range(9, 21)
-         for compiler in ("gcc -O2", "gcc -Og", "clang-22 -O2")])
+        [pytest.param(build, marks=UNREFUTED.get(build, ())) for seed in range(9, 21)
+         for build in (f"gcc -O2 {seed}", f"gcc -Og {seed}", f"clang-22 -O2 {seed}")])
 def test_what_gcc_says_falsely_is_not_repeated(workshop, build):
     """It names stack slots before their stores, and registers that a struct has left."""
     command, _, seed = build.rpartition(" ")

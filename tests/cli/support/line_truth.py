@@ -5,7 +5,8 @@ and nothing in the source keeps a variable alive or in memory. The sources keep 
 
 - A line has one statement, and the values are those from before it runs.
 - A local has an initializer, and counts from the line after its declaration, or as many lines
-  later as a comment "// set N lines on" says.
+  later as a comment "// set N lines on" says. None counts at a function's closing brace, which an
+  early return reaches too.
 - The head of a loop, a lambda's first line and a brace alone are not passed just once for each run.
   There, and where the optimizer has merged passes, a value must be that of some pass.
 - "// stale with COMMAND: NAME" marks where that compiler drops a store to a variable in memory, and
@@ -51,7 +52,7 @@ class Build:
             line = hit["line"]
             values = {path: self.pointee(value) if kind == "pointer" else value
                       for variable in hit["variables"].values()
-                      if line >= self.first_line(variable["declared"])
+                      if self.is_initialized(variable["declared"], line)
                       for path, kind, value in variable["leaves"]}
             if hit["starts"]:
                 self.passes[line].append(values)
@@ -60,9 +61,11 @@ class Build:
             if hit["starts"] or not self.is_statement(line):
                 self.stops[line].append(values)
 
-    def first_line(self, declared):
+    def is_initialized(self, declared, line):
+        if declared and self.text[line] == "}":
+            return False
         later = re.search(r"// set (\d+) lines on", self.text.get(declared, ""))
-        return declared + (int(later[1]) if later else 1)
+        return line >= declared + (int(later[1]) if later else 1)
 
     def is_statement(self, line):
         return not re.search(r"^\s*(for|while) |^\s*[{}];?$|\]\(.*\{$", self.text[line])
