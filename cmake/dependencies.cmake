@@ -21,4 +21,4 @@ dverg_dependency(lzma lzma.h lzma)
 dverg_dependency(protozero protozero/pbf_builder.hpp)
 dverg_dependency(rapidjson rapidjson/writer.h)
 dverg_dependency(zstd zstd.h zstd)
-dverg_dependency(zydis Zydis/Zydis.h)  # loaded on first use
+dverg_dependency(zydis Zydis/Zydis.h Zydis)

@@ -4,8 +4,6 @@
 #include <algorithm>
 #include <array>
 
-#include "base/format.h"
-#include "base/shared_library.h"
 #include "code/decoder.h"
 
 namespace dverg::code {
@@ -13,44 +11,33 @@ namespace {
 
 struct Zydis {
   Zydis() {
-    const auto start_decoder = DVERG_FUNCTION_OF(library, ZydisDecoderInit);
-    start_decoder(&wide, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
-    start_decoder(&narrow, ZYDIS_MACHINE_MODE_LONG_COMPAT_32, ZYDIS_STACK_WIDTH_32);
-    DVERG_FUNCTION_OF(library, ZydisFormatterInit)(&formatter, ZYDIS_FORMATTER_STYLE_ATT);
-    const auto set = DVERG_FUNCTION_OF(library, ZydisFormatterSetProperty);
-    set(&formatter, ZYDIS_FORMATTER_PROP_HEX_UPPERCASE, ZYAN_FALSE);
+    ZydisDecoderInit(&wide, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+    ZydisDecoderInit(&narrow, ZYDIS_MACHINE_MODE_LONG_COMPAT_32, ZYDIS_STACK_WIDTH_32);
+    ZydisFormatterInit(&formatter, ZYDIS_FORMATTER_STYLE_ATT);
+    ZydisFormatterSetProperty(&formatter, ZYDIS_FORMATTER_PROP_HEX_UPPERCASE, ZYAN_FALSE);
     for (const auto padding : {ZYDIS_FORMATTER_PROP_ADDR_PADDING_ABSOLUTE,
                                ZYDIS_FORMATTER_PROP_DISP_PADDING, ZYDIS_FORMATTER_PROP_IMM_PADDING})
-      set(&formatter, padding, ZYDIS_PADDING_DISABLED);
+      ZydisFormatterSetProperty(&formatter, padding, ZYDIS_PADDING_DISABLED);
   }
 
-  // Its structs change with each minor version, and so does its name.
-  SharedLibrary library{dverg::format("libZydis.so.{}.{}", ZYDIS_VERSION_MAJOR(ZYDIS_VERSION),
-                                      ZYDIS_VERSION_MINOR(ZYDIS_VERSION))};
-  decltype(&ZydisDecoderDecodeInstruction) decode_instruction =
-      DVERG_FUNCTION_OF(library, ZydisDecoderDecodeInstruction);
-  decltype(&ZydisDecoderDecodeOperands) decode_operands =
-      DVERG_FUNCTION_OF(library, ZydisDecoderDecodeOperands);
-  decltype(&ZydisFormatterFormatInstruction) format =
-      DVERG_FUNCTION_OF(library, ZydisFormatterFormatInstruction);
   ZydisDecoder wide{};
   ZydisDecoder narrow{};
   ZydisFormatter formatter{};
 };
 
 const Zydis& zydis() {
-  static const Zydis loaded;
-  return loaded;
+  static const Zydis ready;
+  return ready;
 }
 
 // Clearing it would cost a tenth of the decoding.
 struct Decoded {
   bool read(const ZydisDecoder& decoder, Bytes code) {
     ZydisDecoderContext context;
-    return ZYAN_SUCCESS(
-               zydis().decode_instruction(&decoder, &context, code.data(), code.size(), &head)) &&
-           ZYAN_SUCCESS(zydis().decode_operands(&decoder, &context, &head, operands.data(),
-                                                head.operand_count));
+    return ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder, &context, code.data(), code.size(),
+                                                      &head)) &&
+           ZYAN_SUCCESS(ZydisDecoderDecodeOperands(&decoder, &context, &head, operands.data(),
+                                                   head.operand_count));
   }
 
   ZydisDecodedInstruction head;
@@ -325,9 +312,9 @@ std::string spell(Bytes code, std::uint64_t address) {
   Decoded decoded;
   std::array<char, 128> text{};
   if (!decoded.read(zydis().wide, code) ||
-      !ZYAN_SUCCESS(zydis().format(&zydis().formatter, &decoded.head, decoded.operands.data(),
-                                   decoded.head.operand_count_visible, text.data(), text.size(),
-                                   address, nullptr)))
+      !ZYAN_SUCCESS(ZydisFormatterFormatInstruction(
+          &zydis().formatter, &decoded.head, decoded.operands.data(),
+          decoded.head.operand_count_visible, text.data(), text.size(), address, nullptr)))
     return "(bad)";
   return text.data();
 }

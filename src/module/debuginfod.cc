@@ -1,23 +1,25 @@
 #include "module/debuginfod.h"
 
+#include <dlfcn.h>
 #include <elfutils/debuginfod.h>
 
 #include <cstdlib>
 #include <memory>
 
 #include "base/descriptor.h"
-#include "base/shared_library.h"
 
 namespace dverg::module {
 namespace {
 
 // Linking the library, with the HTTP and TLS ones behind it, would add 5 ms to every start.
-const SharedLibrary& library() {
-  static const SharedLibrary loaded("libdebuginfod.so.1");
-  return loaded;
+template <typename Function>
+Function* client_function(const char* name) {
+  static void* const library = ::dlopen("libdebuginfod.so.1", RTLD_LAZY);
+  void* function = library != nullptr ? ::dlsym(library, name) : nullptr;
+  if (function == nullptr) throw Error(ErrorCode::unsupported, "libdebuginfod is not installed");
+  return reinterpret_cast<Function*>(function);
 }
-
-#define DVERG_CLIENT(name) DVERG_FUNCTION_OF(library(), name)
+#define DVERG_CLIENT(name) client_function<decltype(name)>(#name)
 
 }  // namespace
 

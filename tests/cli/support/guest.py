@@ -11,10 +11,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from bench import inputs
-from support.command import DVERG, run
+from support.command import run
 
 BUSYBOX = "/bin/busybox"
-DECODER = "/usr/lib/x86_64-linux-gnu/libZydis.so.4.0"  # dverg loads it on first use
 DISK_BYTES = 1 << 30
 TIMEOUT_SECONDS = 300  # one boot serves many tests
 
@@ -54,9 +53,6 @@ def run_script(folder, script, files=(), memory_megabytes=256, processors=1):
     for name in ("bin", "dev", "out", "proc", "results", "sys", "tmp", "work"):
         (root / name).mkdir(parents=True)
     shutil.copy(BUSYBOX, root / "bin")
-    if DVERG in files:
-        _copy_library(DECODER, root)
-        _copy_libraries(DECODER, root)
     for file in files:
         shutil.copy(file, root / "work")
         _copy_libraries(file, root)
