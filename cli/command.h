@@ -41,6 +41,7 @@ extern const Command types_command;
 extern const Command lines_command;
 extern const Command probe_command;
 extern const Command trace_command;
+extern const Command accesses_command;
 extern const Command info_command;
 extern const Command dump_command;
 extern const Command addr2line_command;
@@ -49,9 +50,10 @@ extern const Command pahole_command;
 
 // In the order in which the help lists them.
 inline constexpr std::array commands = {
-    &symbolize_command, &stacks_command,          &layout_command, &types_command, &lines_command,
-    &vars_command,      &probe_command,           &trace_command,  &info_command,  &dump_command,
-    &addr2line_command, &llvm_symbolizer_command, &pahole_command,
+    &symbolize_command,       &stacks_command, &layout_command, &types_command,
+    &lines_command,           &vars_command,   &probe_command,  &trace_command,
+    &accesses_command,        &info_command,   &dump_command,   &addr2line_command,
+    &llvm_symbolizer_command, &pahole_command,
 };
 
 }  // namespace dverg::cli
