@@ -1,10 +1,9 @@
 // A field as a user names it, and whether an access touches its bytes.
 #pragma once
 
-#include <absl/container/flat_hash_set.h>
-
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
@@ -33,7 +32,7 @@ class FieldQuery {
   static std::vector<Step> parse(std::string_view path, std::string_view text);
 
   // The path is followed in each type anew, as several may have one name.
-  absl::flat_hash_set<std::string> type_names_;
+  std::set<std::string, std::less<>> type_names_;
   std::vector<Step> steps_;
 };
 
