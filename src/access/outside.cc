@@ -145,7 +145,8 @@ void Outside::assign_registers(TypeId prototype, Signature& signature) {
     const std::int64_t size = (*shapes_)[result].size;
     if (size > two_registers) {
       pass(signature.result = result);  // where to put it
-    } else if (size == 0 || !dwarf::is_c(unit_->language().value_or(Language::none))) {
+    } else if (size == 0 || unit_ == nullptr ||
+               !dwarf::is_c(unit_->language().value_or(Language::none))) {
       return;
     }
   }
