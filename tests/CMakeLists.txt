@@ -42,3 +42,8 @@ target_compile_options(dverg_flow_checker PRIVATE -O0)
 add_executable(build_dictionary ${PROJECT_SOURCE_DIR}/examples/build_dictionary.cc)
 target_link_libraries(build_dictionary PRIVATE dverg)
 dverg_compile_options(build_dictionary)
+
+# The example of docs/trace.md.
+add_executable(sum_values ${PROJECT_SOURCE_DIR}/examples/sum_values.cc)
+target_link_libraries(sum_values PRIVATE dverg)
+dverg_compile_options(sum_values)

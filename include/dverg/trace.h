@@ -16,6 +16,7 @@
 #include <vector>
 
 #include "dverg/module_options.h"
+#include "dverg/value.h"
 
 namespace dverg {
 
@@ -43,10 +44,25 @@ struct TraceOptions {
 
 enum class TraceFormat : std::uint8_t { text, json };
 
+// It borrows its texts and values, for the time of the callback that gets it.
+struct TraceHit {
+  std::string_view event{};
+  std::string_view function{};
+  std::string_view file{};  // empty if it is not known
+  std::uint32_t line = 0;
+  std::int32_t pid = -1;
+  std::int32_t tid = -1;
+  std::uint64_t time = 0;  // nanoseconds on CLOCK_MONOTONIC
+  ValueList values{};
+};
+
 struct TraceOutput {
   TraceFormat format = TraceFormat::text;
-  // Gets whole lines, a few hundredths of a second after their hits. It may throw.
+  // Gets whole lines, a few hundredths of a second after their hits; stacks and counts come only
+  // here. It may throw, and may be null.
   std::function<void(std::string_view bytes)> write{};
+  // Gets each hit as data, unless they are counted. It may throw, and may be null.
+  std::function<void(const TraceHit& hit)> hit{};
   // For people, a line each: what is left out, what was lost. May be null.
   std::function<void(std::string_view line)> note{};
   // Called once, when no later hit can be missed. May be null.

@@ -48,6 +48,7 @@ constexpr ProbeRegisters on_x86_64{
     .result = 0,
     .second_result = 1,
     .returns_result_address = true,
+    .return_address = "$stack0",
     .refuses_uprobe = refuses_x86_uprobe,
 };
 constexpr ProbeRegisters on_aarch64{
@@ -59,6 +60,7 @@ constexpr ProbeRegisters on_aarch64{
     .result = 0,
     .second_result = 1,
     .returns_result_address = false,
+    .return_address = "%lr",
     .refuses_uprobe = [](Bytes) { return false; },
 };
 

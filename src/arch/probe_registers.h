@@ -20,7 +20,8 @@ struct ProbeRegisters {
   // Where a function leaves the first and second word of an integer result.
   std::uint8_t result;
   std::uint8_t second_result;
-  bool returns_result_address;  // of a struct that is returned in memory
+  bool returns_result_address;      // of a struct that is returned in memory
+  std::string_view return_address;  // its fetch, at a function's entry and exits
   // Whether a uprobe is refused at the instruction that starts `code`.
   bool (*refuses_uprobe)(Bytes code);
 };

@@ -47,7 +47,11 @@ Pages Pages::of_file(const std::string& path) {
   Pages pages;
   if (status.st_size == 0) return pages;
   const auto size = static_cast<std::size_t>(status.st_size);
-  void* start = ::mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file.get(), 0);
+  // The kernel writes the breakpoints of anyone's uprobes into a private mapping. Only some FUSE
+  // file systems allow no other.
+  void* start = ::mmap(nullptr, size, PROT_READ, MAP_SHARED, file.get(), 0);
+  if (start == MAP_FAILED && errno == ENODEV)
+    start = ::mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file.get(), 0);
   if (start == MAP_FAILED) throw io_error(path);
   pages.mapping_ = {static_cast<std::uint8_t*>(start), size};
   pages.data_ = pages.mapping_.data();

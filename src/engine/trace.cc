@@ -13,6 +13,7 @@
 #include "profile/live_stacks.h"
 #include "profile/spelling.h"
 #include "trace/session.h"
+#include "trace/string_safety.h"
 #include "trace/targets.h"
 
 namespace dverg {
@@ -74,7 +75,8 @@ class Tracer::State {
       : options_(checked(std::move(options))),
         images_(options_.file.empty() || options_.stacks ? options_.modules : ModuleOptions{}),
         targets_(find_targets(options_, images_)),
-        plan_({options_.condition, options_.count_by, options_.source_dirs}) {
+        plan_({options_.condition, options_.count_by, options_.source_dirs,
+               !trace::survives_long_records()}) {
     for (const std::string& spec : options_.specs) targets_.add_to(plan_, probe::parse_spec(spec));
     plan_.finish();
   }
@@ -111,7 +113,7 @@ class Tracer::State {
         const std::size_t count = omission.addresses.size();
         note(format("{}: left out {}: it {}", report.spec.substr(0, report.spec.find(' ')),
                     count == 1 ? format("the site at {:#x}", omission.addresses.front())
-                               : format("{} of {} sites", count, report.site_count),
+                               : format("{} sites", count),
                     omission.reason));
       }
     }
@@ -195,6 +197,12 @@ class Tracer::State {
       const std::span<const trace::Hit> hits = session.decode(*timed, remaining_hits());
       summary_.hits += hits.size();
       if (hits.empty() || plan_.is_counting()) continue;
+      if (output_->hit) {
+        for (const auto& [source, pid, tid, time, values] : hits)
+          output_->hit({source->event, source->function, source->file, source->line, pid, tid, time,
+                        values});
+      }
+      if (!output_->write) continue;
       if (stacks) stacks->unwind(*timed, session.instruction());
       for (const trace::Hit& hit : hits) print(hit, stacks);
       if (text_.size() >= most_unwritten) flush();
@@ -214,7 +222,7 @@ class Tracer::State {
   }
 
   void flush() {
-    if (text_.size() != 0) output_->write(text_.view());
+    if (text_.size() != 0 && output_->write) output_->write(text_.view());
     text_.clear();
   }
 

@@ -211,6 +211,16 @@ class SiteFinder {
     return site_at(entry.address + offset);
   }
 
+  bool gains_parameter(const CodePoint& entry, const CodePoint& later) const {
+    const variables::Scopes before(entry);
+    const variables::Scopes after(later);
+    return std::ranges::any_of(before.locals(), [&](const variables::Variable& one) {
+      return one.is_parameter &&
+             !is_readable(variables::Locator(*module_, before).locate(one.entry)) &&
+             is_readable(variables::Locator(*module_, after).locate(one.entry));
+    });
+  }
+
   // Moves a site at a function's entry to its body, if a parameter can be read only there.
   void pass_prologue(Site& site) const {
     if (!options_->reads_variables || !site.point ||
@@ -218,15 +228,12 @@ class SiteFinder {
       return;
     }
     const Entry function = site.point->instance;
+    // gcc binds the parameters that a clone does not take after the opening row. No statement has
+    // run at the view of the next.
+    const CodePoint opened{{site.address, 1}, function};
+    if (site.point->moment.view == 0 && gains_parameter(*site.point, opened)) site.point = opened;
     const CodePoint body{{variables::address_after_prologue(function), 0}, function};
-    const variables::Scopes before(*site.point);
-    const variables::Scopes after(body);
-    const bool gains = std::ranges::any_of(before.locals(), [&](const variables::Variable& one) {
-      return one.is_parameter &&
-             !is_readable(variables::Locator(*module_, before).locate(one.entry)) &&
-             is_readable(variables::Locator(*module_, after).locate(one.entry));
-    });
-    if (!gains) return;
+    if (!gains_parameter(*site.point, body)) return;
     // A statement on the way could branch past the site, or change a parameter.
     unsigned statements = 0;
     bool is_marked = false;

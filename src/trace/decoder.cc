@@ -35,8 +35,30 @@ class Calls final : public EntryValues {
     return call->second.values;
   }
 
+  void open(const HitRecord& record, const ProbeProgram& program,
+            std::span<const variables::Reading> numbers) {
+    if (record.time <= lost_until_) return;
+    if (open_.size() == limits::remembered_calls) open_.clear();
+    open_[{numbers[program.stack].number, record.probe, record.pid}] =
+        numbers[program.return_address].number;
+  }
+
+  // A call that an exception ended stays open, so a later one must also return to the same place.
+  bool is_open(const HitRecord& record, const ProbeProgram& program, std::uint32_t start,
+               std::span<const variables::Reading> numbers) const {
+    const auto call = open_.find(Key{numbers[program.stack].number, start, record.pid});
+    return call != open_.end() && call->second == numbers[program.return_address].number;
+  }
+
+  void close(const HitRecord& record, const ProbeProgram& program,
+             std::span<const variables::Reading> numbers) {
+    for (const SiteProgram& site : program.sites)
+      open_.erase(Key{numbers[program.stack].number, site.call_start, record.pid});
+  }
+
   void note_loss(std::uint64_t until) {
     calls_.clear();
+    open_.clear();
     lost_until_ = std::max(lost_until_, until);
   }
 
@@ -49,6 +71,7 @@ class Calls final : public EntryValues {
   };
 
   absl::flat_hash_map<Key, Call> calls_;
+  absl::flat_hash_map<Key, std::uint64_t> open_;  // with their return addresses
   std::uint64_t lost_until_ = 0;
 };
 
@@ -71,18 +94,23 @@ class Decoder::State {
       // Its own sites may need what it has just recorded.
       if (!program->sites.empty()) inputs.read(record, calls);
     }
+    if (program->starts_call) calls.open(record, *program, inputs.numbers());
 
     hits_.clear();
     ends_.clear();
     values_.clear();
     for (const SiteProgram& site : program->sites) {
       if (hits_.size() == most) break;
+      if (site.is_shared_exit &&
+          !calls.is_open(record, *program, site.call_start, inputs.numbers()))
+        continue;
       if (site.condition && !passes(*site.condition, inputs)) continue;
       if (site.count_by) count(*site.count_by, inputs);
       site.values.fill(inputs.numbers(), inputs.texts(), values_);
       hits_.push_back({&site.source, record.pid, record.tid, record.time});
       ends_.push_back(values_.values.size());
     }
+    if (program->stack != no_index) calls.close(record, *program, inputs.numbers());
     // Only now do the values stay where they are.
     for (std::size_t index = 0, begin = 0; index < hits_.size(); begin = ends_[index++])
       hits_[index].values =

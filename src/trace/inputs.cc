@@ -92,9 +92,9 @@ const InputReader::Extent& InputReader::extent_of(std::uint32_t block) {
 
 InputReader::Extent InputReader::check(const InputProgram::Block& block) const {
   if (block.field == no_index) return {.why = no_room};
+  if (block.is_always_there) return {0, block.size};
   const std::uint32_t witness =
       block.last_witness != no_index ? block.last_witness : block.first_witness;
-  if (witness == no_index) return {0, block.size};
   if (block.base != no_index && !numbers_[block.base].why.empty())
     return {.why = numbers_[block.base].why};
   const bool has_first = !string_at(block.first_witness).empty();
@@ -136,15 +136,23 @@ TextReading InputReader::read_text(const InputProgram::Text& text) {
   if (text.block != no_index) {
     const Extent& extent = extent_of(text.block);
     if (text.start < extent.begin || text.start >= extent.end) return {{}, extent.why};
+    const std::uint32_t size = std::min(text.size, extent.end - text.start);
+    const std::string_view bytes =
+        as_text({fields_ + program_->blocks[text.block].field + text.start, size});
+    if (text.ends_at_nul) {
+      const std::size_t end = bytes.find('\0');
+      return {bytes.substr(0, end), end == std::string_view::npos ? no_room : std::string_view()};
+    }
     // A witness that starts with the text may have caught more of it.
     const std::string_view run = string_at(program_->blocks[text.block].first_witness);
     if (text.start == 0 && run.size() > text.size + 1)
       return {run.substr(0, std::min(run.find('\0'), run.size() - 1))};
-    const std::uint32_t size = std::min(text.size, extent.end - text.start);
-    return {as_text({fields_ + program_->blocks[text.block].field + text.start, size}),
-            size < text.size ? extent.why : std::string_view()};
+    return {bytes, size < text.size ? extent.why : std::string_view()};
   }
   if (text.field == no_index) return {{}, text.why};
+  // If a load on the way fails, recent kernels leave a length, and old bytes.
+  if (text.base != no_index && !numbers_[text.base].why.empty())
+    return {{}, numbers_[text.base].why};
   const std::string_view bytes = string_at(text.field);
   if (bytes.empty()) return {{}, why_unread(text.base, text.field)};
   return {bytes.substr(0, std::min(bytes.find('\0'), bytes.size() - 1)),
@@ -167,6 +175,7 @@ std::string_view InputReader::string_at(std::uint32_t field) const {
 std::string_view InputReader::why_unread(std::uint32_t base, std::uint32_t field) const {
   if (base != no_index && !numbers_[base].why.empty()) return numbers_[base].why;
   if (base != no_index && numbers_[base].number == 0) return "behind a null pointer";
+  if (program_->avoids_strings) return "zero, or in unreadable memory";
   return field >= cut_string_ ? no_room : "in unreadable memory";
 }
 

@@ -5,6 +5,9 @@
 // failed string has the length 0, though. So memory is fetched in *blocks*, each with strings at
 // its first and last byte as *witnesses* that its one or two pages can be read. Each pointer on the
 // way to a block lies in a block too, and is checked first.
+//
+// Strings can make a record too long for some kernels (string_safety.h). There a uprobe fetches
+// none: a text is a block, and only bytes that are not zero prove a page, so a block has margins.
 #pragma once
 
 #include <cstdint>
@@ -28,7 +31,8 @@ struct InputProgram {
     std::uint32_t size = 0;
     std::uint32_t base = no_index;  // the number that it is read through, if that can be known
     std::int64_t offset = 0;        // from there
-    // String fields. Memory that is always there has neither, and a uprobe often needs only one.
+    bool is_always_there = false;
+    // String fields. A uprobe often needs only one.
     std::uint32_t first_witness = no_index;
     std::uint32_t last_witness = no_index;
   };
@@ -58,10 +62,12 @@ struct InputProgram {
     std::uint32_t field = no_index;
     std::uint32_t base = no_index;
     std::string_view why{};
+    bool ends_at_nul = false;
   };
 
   bool is_user = true;
-  std::uint32_t size = 0;  // of the fields
+  bool avoids_strings = false;  // only for a uprobe
+  std::uint32_t size = 0;       // of the fields
   // The strings are the last fields. The very last is one that cannot fail but for lack of room.
   std::uint32_t first_string = 0;
   std::vector<variables::Reading> numbers{};  // with the constants, and those never known

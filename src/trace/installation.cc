@@ -1,6 +1,10 @@
 #include "trace/installation.h"
 
+#include <fcntl.h>
+#include <sys/mman.h>
+
 #include <algorithm>
+#include <deque>
 
 #include "base/format.h"
 
@@ -23,6 +27,25 @@ std::string place_of(const KernelProbe& probe, const TargetFiles& files) {
   if (probe.target->kind() != probe::Target::Kind::user) return place;
   return format("/proc/self/fd/{}{}", files.at(probe.target).get(), place.substr(place.rfind(':')));
 }
+
+// A private mapping, which is the kind that takes breakpoints. Nothing reads it.
+class TrialMapping {
+ public:
+  TrialMapping(const probe::Target& target, const Descriptor& path) {
+    const Descriptor file(
+        ::open(format("/proc/self/fd/{}", path.get()).c_str(), O_RDONLY | O_CLOEXEC));
+    size_ = static_cast<std::size_t>(::lseek(file.get(), 0, SEEK_END));
+    start_ = ::mmap(nullptr, size_, PROT_READ, MAP_PRIVATE, file.get(), 0);
+    if (start_ == MAP_FAILED) throw io_error(target.module().binary().path());
+  }
+  TrialMapping(const TrialMapping&) = delete;
+  TrialMapping& operator=(const TrialMapping&) = delete;
+  ~TrialMapping() { ::munmap(start_, size_); }
+
+ private:
+  void* start_ = nullptr;
+  std::size_t size_ = 0;
+};
 
 }  // namespace
 
@@ -53,6 +76,8 @@ Installation::Installation(Tracefs& tracefs, std::span<const KernelProbe> probes
     if (found == groups.end()) takes(groups.emplace_back(Group{kind, probe.site.is_return}));
     groups[position].probes.push_back(index);
   }
+  std::deque<TrialMapping> mappings;
+  for (const auto& [target, file] : files) mappings.emplace_back(*target, file);
   for (const Group& group : groups) install(group, group.probes);
 }
 

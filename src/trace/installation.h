@@ -51,8 +51,7 @@ class Installation {
 
   Tracefs* tracefs_;
   std::span<const KernelProbe> probes_;
-  // By probe. They are found before any trial puts breakpoints into the code that this reads.
-  std::vector<std::string> places_;
+  std::vector<std::string> places_;  // by probe
   std::map<std::uint32_t, std::string> refusals_;
   std::vector<Event> events_;
   std::vector<Descriptor> trials_;

@@ -4,7 +4,9 @@
 #include <map>
 #include <tuple>
 
+#include "module/function_flow.h"
 #include "probe/events.h"
+#include "probe/exits.h"
 #include "trace/argument_values.h"
 #include "trace/probe_program.h"
 #include "variables/prologue.h"
@@ -35,19 +37,27 @@ struct Use {
   std::string event{};
   std::unique_ptr<probe::ArgumentFinder> finder{};
   std::vector<probe::SiteArgument> found{};
+  std::uint32_t call_start = no_index;  // of a return that may come after a tail call
 
   // Where it comes among those at its address.
   auto order() const {
     const std::uint32_t view = site.point ? site.point->moment.view : dwarf::Moment::last_view;
     const bool is_start = site.is_function_entry || site.is_clone_entry;
     const std::size_t depth = finder->scopes() ? finder->scopes()->outermost_first().size() : 0;
-    return std::tuple(!is_start, view, depth, site.source.line);
+    return std::tuple(site.is_return, !is_start, view, depth, site.source.line);
   }
+};
+
+// A return in a program has one for each exit, and any other use has one.
+struct Visit {
+  const Use* use = nullptr;
+  probe::Exit exit{};
 };
 
 // All that happens at one address.
 struct Stop {
-  std::vector<std::unique_ptr<Use>> uses{};
+  std::vector<Visit> visits{};
+  bool starts_call = false;
   std::vector<std::uint64_t> entry_registers{};
   Term entry_frame{};
   std::unique_ptr<ProbeProgram> program{};
@@ -70,7 +80,8 @@ class Plan::Builder {
   explicit Builder(PlanOptions options)
       : condition_(parse_option(options.condition)),
         count_by_(parse_option(options.count_by)),
-        source_dirs_(std::move(options.source_dirs)) {}
+        source_dirs_(std::move(options.source_dirs)),
+        avoids_strings_(options.avoids_strings) {}
 
   void add(const probe::Target& target, const probe::Spec& spec) {
     AddedSpec added{probe::parse_arguments(spec)};
@@ -89,14 +100,17 @@ class Plan::Builder {
     }
     check_arguments(spec, added.arguments, uses);
 
-    SpecReport& report = reports.emplace_back(SpecReport{&target, spec.text, {}, uses.size()});
+    reports.push_back({&target, spec.text});
     names_.next_spec();
     for (std::unique_ptr<Use>& use : uses) {
       try {
-        const std::size_t stop = stop_at(target, use->site);
+        if (use->site.is_return && target.kind() == probe::Target::Kind::user) {
+          visit_exits(target, *use, added.omissions);
+        } else {
+          stops_[stop_at(target, use->site)].visits.push_back({use.get()});
+        }
         use->event = names_.event_for(spec, use->site, group_name(target, spec, use->site), {});
-        stops_[stop].uses.push_back(std::move(use));
-        ++report.probed_sites;
+        uses_.push_back(std::move(use));
       } catch (const Refusal& refusal) {
         added.omissions.add(use->site, {}, refusal.what());
       }
@@ -106,7 +120,7 @@ class Plan::Builder {
 
   void finish() {
     for (Stop& stop : stops_)
-      std::ranges::stable_sort(stop.uses, {}, [](const auto& use) { return use->order(); });
+      std::ranges::stable_sort(stop.visits, {}, [](const Visit& one) { return one.use->order(); });
     // The first round finds the entries that must be probed, and what each must record.
     for (std::size_t index = 0; index < stops_.size(); ++index) compile(index);
     for (std::size_t index = 0; index < stops_.size(); ++index) {
@@ -115,7 +129,8 @@ class Plan::Builder {
     }
     check_option(&SiteProgram::condition);
     check_option(&SiteProgram::count_by);
-    for (Stop& stop : stops_) stop.uses.clear();
+    for (Stop& stop : stops_) stop.visits.clear();
+    uses_.clear();
     for (std::size_t index = 0; index < specs_.size(); ++index)
       reports[index].omissions = specs_[index].omissions.take();
     types_.clear();
@@ -172,6 +187,28 @@ class Plan::Builder {
     return entry->second;
   }
 
+  // Throws `Refusal`, and then it has added no visit.
+  void visit_exits(const probe::Target& target, Use& use, probe::Omissions& omissions) {
+    const auto site_at = [&](std::uint64_t address) {
+      return Site{.address = address, .function = use.site.function};
+    };
+    const probe::Exits exits = probe::find_exits(target.module(), use.site.address);
+    if (exits.found.empty() && exits.doubtful.empty()) throw Refusal("never returns");
+    if (std::ranges::any_of(exits.found, &probe::Exit::is_shared)) {
+      use.call_start = static_cast<std::uint32_t>(stop_at(target, site_at(use.site.address)));
+      stops_[use.call_start].starts_call = true;
+    }
+    for (const std::uint64_t address : exits.doubtful)
+      omissions.add(site_at(address), {}, "may be a tail call, whose return would be missed");
+    for (const probe::Exit& exit : exits.found) {
+      try {
+        stops_[stop_at(target, site_at(exit.address))].visits.push_back({&use, exit});
+      } catch (const Refusal& refusal) {
+        omissions.add(site_at(exit.address), {}, refusal.what());
+      }
+    }
+  }
+
   // Throws `Refusal`.
   EntrySource find_entry(const probe::Target& target, const Use& use, std::uint64_t number) {
     if (number >= target.registers().names.size())
@@ -180,6 +217,8 @@ class Plan::Builder {
     const std::optional address = variables::entry_address(function);
     if (!address) throw Refusal("optimized out");
     const variables::Scopes scopes({{*address}, function});
+    if (!target.module().flow().shared(function))
+      throw Refusal("known only from the start of the call, in code that cannot be decoded");
     // Such a jump cannot be told from another call with the same frame.
     if (variables::Locator(target.module(), scopes).may_be_jumped_to())
       throw Refusal("known only from the start of the call, and the function may loop back to it");
@@ -213,22 +252,35 @@ class Plan::Builder {
     ProbeProgram& program = *stop.program;
     KernelProbe probe = probes[index];  // a copy, as finding entries adds probes
     const probe::Target& target = *probe.target;
-    const auto scoped = std::ranges::find_if(stop.uses, [](const std::unique_ptr<Use>& use) {
-      return use->finder->scopes() && !use->site.is_return;
+    program.inputs.avoids_strings = avoids_strings_ && target.kind() == probe::Target::Kind::user;
+    const auto scoped = std::ranges::find_if(stop.visits, [](const Visit& visit) {
+      return visit.use->finder->scopes() && !visit.use->site.is_return;
     });
     const Use* current = nullptr;
     Recorder recorder(probe, program.inputs,
-                      scoped != stop.uses.end()
-                          ? frame_address(target.module(), *(*scoped)->finder->scopes())
+                      scoped != stop.visits.end()
+                          ? frame_address(target.module(), *scoped->use->finder->scopes())
                           : Term(),
                       [&](std::uint64_t number) { return find_entry(target, *current, number); });
 
     if (!stop.entry_registers.empty()) program.frame = recorder.number(stop.entry_frame);
     for (const std::uint64_t number : stop.entry_registers)
       program.entry_values.push_back(recorder.number(Term::leaf(Term::Kind::register_, number)));
-    for (const std::unique_ptr<Use>& use : stop.uses) {
-      current = use.get();
-      compile_site(*use, program.sites.emplace_back(), recorder, limits);
+    program.starts_call = stop.starts_call;
+    if (stop.starts_call || std::ranges::any_of(stop.visits, [](const Visit& visit) {
+          return visit.use->call_start != no_index;
+        })) {
+      program.stack = recorder.number(recorder.raw_number("$stack"));
+      program.return_address =
+          recorder.number(recorder.raw_number(target.registers().return_address));
+    }
+    for (const auto& [use, exit] : stop.visits) {
+      current = use;
+      SiteProgram& site = program.sites.emplace_back();
+      site.call_start = use->call_start;
+      site.is_shared_exit = exit.is_shared;
+      recorder.withhold_result(exit.why_no_result);
+      compile_site(*use, site, recorder, limits);
     }
     const bool has_fitted = recorder.finish();
     probes[index] = std::move(probe);
@@ -256,9 +308,11 @@ class Plan::Builder {
   std::optional<Expression> condition_;
   std::optional<Expression> count_by_;
   std::vector<std::string> source_dirs_;
+  bool avoids_strings_;
   std::map<const probe::Target*, types::TypeImporter> types_;
   probe::EventNames names_;
   std::deque<AddedSpec> specs_;
+  std::vector<std::unique_ptr<Use>> uses_;
   std::deque<Stop> stops_;  // one for each probe
   std::map<std::tuple<const probe::Target*, std::uint64_t, bool>, std::size_t> indexes_;
 };

@@ -19,6 +19,7 @@ struct PlanOptions {
   std::string condition{};  // --if; these two are empty if there is none
   std::string count_by{};
   std::vector<std::string> source_dirs{};
+  bool avoids_strings = false;  // in uprobes: see string_safety.h
 };
 
 // What became of a spec in one target.
@@ -27,8 +28,6 @@ struct SpecReport {
   std::string spec{};
   // The sites that are left out. A value that cannot be read says so in each hit.
   std::vector<ProbeOmission> omissions{};
-  std::size_t site_count = 0;  // with those that are left out
-  std::size_t probed_sites = 0;
 };
 
 // For one thread. Call `add` for each spec, then `finish`, then the rest.
@@ -46,7 +45,7 @@ class Plan {
   // Throws `Error` if an option makes sense at no site.
   void finish();
 
-  // One for each address, and another for a return. Some only record a function's entry values.
+  // One for each address, and another for a kernel's return. Some only record an entry.
   // Their lines have room for names of up to 6 characters and for the tag. A probe that cannot be
   // installed may be left out.
   std::span<const KernelProbe> probes() const;

@@ -16,6 +16,9 @@ struct SiteProgram {
   variables::ValueLayout values{};
   std::optional<Formula> condition{};
   std::optional<Formula> count_by{};
+  // At an exit of a function that makes tail calls: the probe at its entry.
+  std::uint32_t call_start = no_index;
+  bool is_shared_exit = false;  // so only a call that began there counts
 };
 
 struct ProbeProgram {
@@ -25,6 +28,11 @@ struct ProbeProgram {
   // number that is the call frame address.
   std::vector<std::uint32_t> entry_values{};
   std::uint32_t frame = no_index;
+  // At the entry and the exits of a function that makes tail calls: the numbers that tell its call
+  // from others.
+  std::uint32_t stack = no_index;
+  std::uint32_t return_address = no_index;
+  bool starts_call = false;
 };
 
 // Fills in its `text` and `json`.

@@ -21,6 +21,8 @@ constexpr std::uint64_t first_raw = std::uint64_t{1} << 62;
 constexpr std::int64_t largest_block = 2048;
 // Bytes between two that are wanted cost less than another fetch and its witnesses.
 constexpr std::int64_t widest_gap = 48;
+// On either side of a block without witnesses. It takes in the header that malloc writes.
+constexpr std::int64_t margin = 32;
 constexpr std::size_t name_size = std::string_view(" abcdef=").size();
 // For the event's name, the tag and the last string.
 constexpr std::size_t line_reserve = (2 * kernel_limits::event_name) + 80;
@@ -148,9 +150,13 @@ std::uint32_t Recorder::compile(const Term& term) {
 }
 
 std::uint32_t Recorder::text(const variables::TextRequest& request) {
-  const auto& [address, size, may_end_anywhere] = request;
+  const Term& address = request.address;
+  const Raw* raw = raw_of(address);
+  const bool is_short = raw != nullptr && raw->source == "$comm";
+  const bool ends_at_nul = request.size == 0 && program_->avoids_strings && !is_short;
+  const std::uint32_t size = ends_at_nul ? request.longest : request.size;
   const auto index = static_cast<std::uint32_t>(program_->texts.size());
-  InputProgram::Text text{.size = size};
+  InputProgram::Text text{.size = size, .ends_at_nul = ends_at_nul};
   try {
     Want want = locate(address, size);
     text.base = bases_[want.base].number;
@@ -159,10 +165,10 @@ std::uint32_t Recorder::text(const variables::TextRequest& request) {
     } else {
       want.index = index;
       want.is_text = true;
-      want.is_bytewise = may_end_anywhere;
+      want.is_bytewise = request.may_end_anywhere;
       const auto same = std::ranges::find_if(wants_, [&](const Want& other) {
         return other.is_text && other.base == want.base && other.begin == want.begin &&
-               other.size == size;
+               other.size == size && program_->texts[other.index].ends_at_nul == ends_at_nul;
       });
       if (same != wants_.end()) return same->index;
       wants_.push_back(want);
@@ -176,6 +182,8 @@ std::uint32_t Recorder::text(const variables::TextRequest& request) {
 
 Term Recorder::raw_number(std::string_view source) {
   if (source.find_first_of("+-@") == 0) return Term::load(raw_address(source), 8);
+  if (source == "$retval" && !probe_->site.is_return)
+    return Term::leaf(Kind::register_, probe_->target->registers().result);
   raws_.push_back({Raw::Kind::number, std::string(source)});
   return Term::leaf(Kind::register_, first_raw + raws_.size() - 1);
 }
@@ -208,6 +216,9 @@ std::string Recorder::word(const Term& term) const {
   if (term.kind() >= Kind::load)
     throw Refusal("is at a computed address, which a probe cannot read");
   const arch::ProbeRegisters& registers = probe_->target->registers();
+  if (term.kind() == Kind::register_ && !why_no_result_.empty() &&
+      (term.number() == registers.result || term.number() == registers.second_result))
+    throw Refusal(why_no_result_);
   if (term.kind() == Kind::register_ && term.number() - registers.first_vector < 16)
     throw Refusal(
         format("is in {}{}", registers.vector_name, term.number() - registers.first_vector));
@@ -226,8 +237,9 @@ std::string Recorder::memory(const Term& address) const {
 // Throws `Refusal` if it cannot be fetched.
 Recorder::Want Recorder::locate(const Term& address, std::uint32_t size) {
   // With the longest types that a block or its witnesses may have, at either end.
-  Fetch{memory(address), "x64[64]"}.check_limits();
-  if (size > 1) Fetch{memory(address.plus(size - 1)), "x64[64]"}.check_limits();
+  const std::int64_t around = program_->avoids_strings && raw_of(address) == nullptr ? margin : 0;
+  Fetch{memory(address.plus(-around)), "x64[64]"}.check_limits();
+  if (size > 1) Fetch{memory(address.plus(size - 1 + around)), "x64[64]"}.check_limits();
 
   auto [term, offset] = split_sum(address);
   if (term.kind() == Kind::module_address || term.kind() == Kind::constant) {
@@ -283,11 +295,19 @@ bool Recorder::admit(std::span<const Fetch> fetches) {
 
 void Recorder::add_block(std::span<const Want> wants, std::int64_t end) {
   const Base& base = bases_[wants.front().base];
-  const std::int64_t begin = wants.front().begin;
+  std::int64_t begin = wants.front().begin;
+  const bool is_there = is_always_there(base.term, begin, end);
+  if (!is_there && program_->avoids_strings) {
+    begin -= margin;
+    end += margin;
+  }
   const auto source = [&](std::int64_t offset) { return memory(base.term.plus(offset)); };
   const auto index = static_cast<std::uint32_t>(program_->blocks.size());
-  InputProgram::Block& block = program_->blocks.emplace_back(InputProgram::Block{
-      .size = static_cast<std::uint32_t>(end - begin), .base = base.number, .offset = begin});
+  InputProgram::Block& block = program_->blocks.emplace_back(
+      InputProgram::Block{.size = static_cast<std::uint32_t>(end - begin),
+                          .base = base.number,
+                          .offset = begin,
+                          .is_always_there = is_there});
   for (const Want& want : wants) {
     const auto start = static_cast<std::uint32_t>(want.begin - begin);
     if (want.is_text) {
@@ -308,7 +328,7 @@ void Recorder::add_block(std::span<const Want> wants, std::int64_t end) {
   const std::size_t numbers = fetches.size();
   // To a uprobe, bytes that are not zero prove their own page. So one witness does for one value:
   // a number's top byte is often zero, and two within a text would each record the rest of it.
-  const bool needs_witness = !is_always_there(base.term, begin, end);
+  const bool needs_witness = !is_there && !program_->avoids_strings;
   const bool needs_both = !program_->is_user || base.number == no_index || wants.size() > 1;
   const bool has_first = needs_witness && (needs_both || wants.front().is_text);
   const bool has_last = needs_witness && (needs_both || !wants.front().is_text);

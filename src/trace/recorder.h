@@ -34,6 +34,9 @@ class Recorder final : public variables::ValueRequests {
   variables::Term raw_number(std::string_view source);
   variables::Term raw_address(std::string_view source);
 
+  // Until it is called with no reason, the registers that hold a function's result are unknown.
+  void withhold_result(std::string_view reason) { why_no_result_ = reason; }
+
   // False if something did not fit into the kernel's limits. The first requests are served first.
   bool finish();
 
@@ -78,6 +81,7 @@ class Recorder final : public variables::ValueRequests {
   probe::FetchWriter writer_;
   variables::Term frame_;
   FindEntry find_entry_;
+  std::string_view why_no_result_;
   std::vector<Raw> raws_;
   std::vector<Base> bases_;
   std::vector<Want> wants_;

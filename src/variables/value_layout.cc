@@ -132,7 +132,8 @@ void LayoutWriter::add_number(std::string_view name, const Term& term, Shown kin
 }
 
 void LayoutWriter::add_string(std::string_view name, const Term& address) {
-  push(name, Shown::string, Form::terminated).first = requests_->text({address});
+  push(name, Shown::string, Form::terminated).first =
+      requests_->text({.address = address, .longest = text_limit()});
 }
 
 void LayoutWriter::add_fixed(std::string_view name, Shown kind, std::string_view text) {

@@ -24,6 +24,7 @@ struct TextRequest {
   std::uint32_t size = 0;  // or 0, for the bytes before the first NUL
   // Readable memory may end within any of its words, and the bytes before that still matter.
   bool may_end_anywhere = false;
+  std::uint32_t longest = 0;  // what to read in place of a size of 0, where a size must be fixed
 };
 
 struct TextReading {

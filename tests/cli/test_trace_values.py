@@ -52,7 +52,7 @@ CASES = {
         "inner": ("{inner} $vars", [{"v": 42}]),
         "spent": ("{spent} early", [{"early": 77}]),
         "scale": ("scale factor", None),
-        "cloned": ("cloned:1 first=*pointer", [{"first": 10}] * 2),
+        "cloned": ("cloned first=*pointer", [{"first": 10}] * 2),
         "words": ("count_words words:string[2]", [{"words": ["one", "two"]}]),
         "pair": ("make_pair%return $retval", [{"retval": {"first": -7, "second": 8}}]),
         "sale": ("%shop:sale arg1 arg2:string arg3 arg4",

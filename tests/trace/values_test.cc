@@ -6,6 +6,7 @@
 #include "dverg/module.h"
 #include "trace/expression.h"
 #include "trace/recorder.h"
+#include "trace/string_safety.h"
 
 namespace dverg::trace {
 namespace {
@@ -110,11 +111,12 @@ TEST(TraceInputs, GiveTheNumberInMemoryOrNoneAtAll) {
   int readable = 0;
   int read = 0;
   int unreadable = 0;
-  for (int round = 0; round < 2000; ++round) {
+  for (int round = 0; round < 3000; ++round) {
     KernelProbe probe{&target, site};
     InputProgram program;
     Recorder recorder(probe, program, Term(), {});
-    program.is_user = round % 2 == 0;
+    program.is_user = round % 3 != 0;
+    program.avoids_strings = round % 3 == 1;
     std::vector<std::pair<Term, std::uint32_t>> wanted;
     for (std::size_t count = 1 + (random() % 3); count > 0; --count) {
       Term term = Term::leaf(Term::Kind::register_, 0);
@@ -123,6 +125,8 @@ TEST(TraceInputs, GiveTheNumberInMemoryOrNoneAtAll) {
       wanted.emplace_back(term, recorder.number(term));
     }
     ASSERT_TRUE(recorder.finish());
+    ASSERT_FALSE(program.avoids_strings &&
+                 std::ranges::count(probe.fetches, "string", &probe::Fetch::type) != 0);
 
     const FakeKernel kernel(random, program.is_user);
     const std::string record = kernel.record(probe.fetches);
@@ -139,6 +143,17 @@ TEST(TraceInputs, GiveTheNumberInMemoryOrNoneAtAll) {
   // All of these lie at the edge of a page, where a block may be given up as a whole.
   EXPECT_GT(read, readable * 3 / 4);
   EXPECT_GT(unreadable, 1000);
+}
+
+TEST(TraceStrings, AreSafeOnlyInKernelsThatAreKnownToCutThem) {
+  EXPECT_TRUE(cuts_long_records("6.12.0", "#1 SMP"));
+  EXPECT_TRUE(cuts_long_records("7.0.3-arch1-1", "#1 SMP"));
+  EXPECT_TRUE(cuts_long_records("6.6.59+", "#1 SMP"));
+  EXPECT_TRUE(cuts_long_records("6.1.0-28-amd64", "#1 SMP Debian 6.1.119-1 (2024-11-22)"));
+  EXPECT_FALSE(cuts_long_records("6.1.0-27-amd64", "#1 SMP Debian 6.1.115-1 (2024-11-01)"));
+  EXPECT_FALSE(cuts_long_records("6.8.0-45-generic", "#45-Ubuntu SMP"));
+  EXPECT_FALSE(cuts_long_records("5.15.200", "#1 SMP"));
+  EXPECT_FALSE(cuts_long_records("", ""));
 }
 
 std::string mistake_in(std::string_view text) {
