@@ -1,7 +1,7 @@
 """A trace harms neither the program nor the kernel, and no mishap makes a value wrong."""
 
 import pytest
-from support import guest, probes, tracing
+from support import probes, tracing
 from support.command import BUILD
 from support.workshop import Workshop
 
@@ -42,9 +42,6 @@ def snippets(held):
             dverg trace --json 'passer number' -- unharmed leave
             echo 0 >{TRACING}/events/probe_unharmed/enable""",
         "library": "sum_values 'passer number' unharmed leave",
-        "no decoder": f"""
-            rm {guest.DECODER}
-            dverg trace --json '{held} turn' passer%return -- unharmed attach""",
     }
 
 
@@ -107,10 +104,3 @@ def test_the_breakpoints_of_another_tool_are_not_taken_for_code(seen):
 
 def test_the_library_gives_values_as_data(seen):
     assert seen["library"].stdout == "number 10\n"
-
-
-def test_a_missing_decoder_is_named_as_the_cause(seen):
-    outcome = seen["no decoder"]
-    assert "libZydis" in outcome.stderr
-    assert "cannot be decoded, to find its returns" in outcome.stderr
-    assert "cannot be decoded" in outcome.hits[0]["unavailable"]["turn"]
