@@ -1,6 +1,7 @@
 #include "probe/events.h"
 
 #include "base/format.h"
+#include "module/demangle.h"
 #include "probe/argument.h"
 #include "probe/fetch.h"
 
@@ -17,9 +18,24 @@ std::string default_group(const Target& target, const Site& site) {
   return to_identifier(group, kernel_limits::event_name);
 }
 
+// Without parameters. A C function goes by the alias that was typed: malloc, and not
+// __GI___libc_malloc.
+std::string function_name(const Spec& spec, const Site& site) {
+  const std::string& typed = spec.point.function.text;
+  const auto is_plain = [](std::string_view name) {
+    return !name.empty() && !module::is_mangled(name) && to_identifier(name, name.size()) == name;
+  };
+  if (is_plain(typed) && is_plain(site.function)) return typed;
+  const std::string_view linkage =
+      site.point ? dwarf::read_names(site.point->instance).linkage : "";
+  std::string name;
+  if (!module::demangle(linkage, name, module::Detail::name_only)) name = site.function;
+  return name;
+}
+
 // The end that says what kind of probe it is outlasts a long name.
 std::string event_name(const Spec& spec, const Site& site, unsigned number) {
-  std::string_view name = site.marker ? site.marker->name : site.function;
+  std::string name = site.marker ? std::string(site.marker->name) : function_name(spec, site);
   std::string end;
   if (!spec.event.empty()) {
     name = spec.event;

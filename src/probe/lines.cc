@@ -11,6 +11,7 @@
 #include "dwarf/line_program.h"
 #include "module/unit_search.h"
 #include "probe/instances.h"
+#include "probe/site_checks.h"
 #include "probe/source_files.h"
 
 namespace dverg::probe {
@@ -18,9 +19,25 @@ namespace {
 
 using dwarf::Entry;
 
+// The debug info knows a function by only one of its symbols.
+std::vector<Entry> aliased_by(const module::Module& module, const std::string& name) {
+  const std::vector<elf::Symbol> indirect = indirect_functions(module);
+  std::vector<Entry> functions;
+  for (const module::Symbol& symbol : module.symbol_search().named(name)) {
+    if (!symbol.is_code || is_among(indirect, symbol)) continue;
+    const std::optional<variables::CodePoint> point = variables::point_at(module, symbol.address);
+    if (!point) continue;
+    const Entry function = outer_function(point->instance);
+    if (std::ranges::count(functions, function) == 0) functions.push_back(function);
+  }
+  return functions;
+}
+
 std::vector<Statement> of_function(const module::Module& module, const Spec& spec,
                                    std::uint32_t first, std::uint32_t last) {
-  const std::vector<Entry> instances = instances_of(module, spec);
+  std::vector<Entry> instances = instances_of(module, spec);
+  if (instances.empty() && spec.point.file.text.empty())
+    instances = aliased_by(module, spec.point.function.text);
   if (instances.empty()) fail_unknown_function(module, spec);
   std::vector<std::vector<Statement>> found(instances.size());
   parallel_for(instances.size(), module.options().threads, [&](std::size_t index, unsigned) {

@@ -61,6 +61,7 @@ void check_symbols_at(const module::Module& module, const Spec& spec, const Site
     const std::string_view stem = stored.substr(std::strspn(symbol.name, "_"));
     // A constructor's variants, and aliases such as malloc and __libc_malloc, are one function.
     if (site.point && name.find(own) == std::string_view::npos &&
+        name.find(typed.text) == std::string_view::npos &&
         own.find(stem) == std::string_view::npos &&
         dwarf::read_names(site.point->instance).linkage != stored) {
       module.warnings().add(Error(

@@ -41,7 +41,9 @@ class Parser {
     }
     if (take("(")) {
       expression(depth + 1);
-      if (!take(")")) fail("expected ')'");
+      if (!take(")"))
+        fail(take("*") ? "there are no casts; read at an offset, as in +16(%di):s64"
+                       : "expected ')'");
     } else {
       path_.position = begin;
       path_.variable = name("a variable's name");

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from support.command import json_lines, only_line, run
+from support.command import dverg, json_lines, only_line, run
 from support.probes import arguments, define, fetches, line_of
 from support.workshop import Workshop
 
@@ -225,3 +225,26 @@ def test_a_declared_type_is_taken_from_the_units_that_agree(workshop, compiler):
     for other in ("int x; long w;", "long w; unsigned x;"):
         answer = define(library("long w; int x;", other), "use p->x", status=None)
         assert answer.returncode != 0 and "x=" not in answer.stdout
+
+
+def test_an_alias_works_like_the_name_in_the_source(workshop):
+    (workshop / "alias.c").write_text("""\
+int inner_get_impl(int key) {
+  return key + 1;
+}
+int get(int) __attribute__((alias("inner_get_impl")));
+int get64(int) __attribute__((alias("inner_get_impl")));
+int main(void) { return get(-1); }
+""")
+    program = workshop.compile("gcc -g alias.c", "alias")
+    result = dverg("probe", "--json", program, "get key", "get:1 key", "get%return")
+    assert [row["event"] for row in json_lines(result)] == ["get", "get_L1", "get__return"]
+    assert result.stderr == ""
+    assert dverg("lines", program, "get").stdout == dverg("lines", program, "inner_get_impl").stdout
+    assert "there are no casts" in dverg("probe", program, "get ((T*)key)->x", status=2).stderr
+
+
+def test_events_are_named_without_parameters_and_overloads_are_numbered(workshop):
+    program = workshop.compile("g++ -g probed.cc", "methods")
+    rows = json_lines(dverg("probe", "--json", program, "Derived::get"))
+    assert [row["event"] for row in rows] == ["ns_Derived_get", "ns_Derived_get_1"]
