@@ -20,14 +20,17 @@ bool BatchBuilder::is_full() const {
          (mapping_count_ >= batch_mappings && !batch_->samples.empty());
 }
 
-std::span<std::uint64_t> BatchBuilder::make_chain(std::size_t length) {
-  if (length == 0) return {};
-  if (chains_ == nullptr) {
+Arena& BatchBuilder::arena() {
+  if (arena_ == nullptr) {
     auto arena = std::make_shared<Arena>();
-    chains_ = arena.get();
+    arena_ = arena.get();
     batch_->storage.push_back(std::move(arena));
   }
-  return chains_->make_array<std::uint64_t>(length);
+  return *arena_;
+}
+
+std::span<std::uint64_t> BatchBuilder::make_chain(std::size_t length) {
+  return length != 0 ? arena().make_array<std::uint64_t>(length) : std::span<std::uint64_t>();
 }
 
 void BatchBuilder::keep_block(const std::shared_ptr<const void>& block) {

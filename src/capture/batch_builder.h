@@ -20,12 +20,15 @@ class BatchBuilder {
   bool is_full() const;
   void add(const Sample& sample) { batch_->samples.push_back(sample); }
   std::span<std::uint64_t> make_chain(std::size_t length);
+  const Registers* keep_registers(const Registers& registers) { return arena().make(registers); }
   void keep_block(const std::shared_ptr<const void>& block);
   const module::AddressSpace* keep_space(const std::shared_ptr<const module::AddressSpace>& space);
 
  private:
+  Arena& arena();
+
   SampleBatch* batch_;
-  Arena* chains_ = nullptr;
+  Arena* arena_ = nullptr;
   absl::flat_hash_set<const void*> kept_;
   std::size_t mapping_count_ = 0;
 };

@@ -55,8 +55,8 @@ SampleRecord decode_sample(const Record& record, const perf_event_attr& event) {
     sample.tid = fields.i32();
   }
   if (has(PERF_SAMPLE_TIME)) sample.time = fields.u64();
-  fields.array(std::popcount(event.sample_type &
-                             (PERF_SAMPLE_ADDR | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID)));
+  if (has(PERF_SAMPLE_ADDR)) sample.data_address = fields.u64();
+  fields.array(std::popcount(event.sample_type & (PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID)));
   if (has(PERF_SAMPLE_CPU)) {
     sample.cpu = fields.u32();
     fields.skip(4);

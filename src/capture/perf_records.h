@@ -64,6 +64,7 @@ struct SampleRecord {
   std::int32_t pid = -1;
   std::int32_t tid = -1;
   std::optional<std::uint64_t> time{};
+  std::uint64_t data_address = 0;
   std::optional<std::uint32_t> cpu{};
   std::uint64_t period = 1;
   Counts counts{};

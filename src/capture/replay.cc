@@ -14,6 +14,17 @@ namespace {
 // Not a guest's, nor the hypervisor's.
 bool is_host(const Record& record) { return record.mode() <= PERF_RECORD_MISC_USER; }
 
+// The kernel lets a timer ask for precision, and perf does so by default, but it has none. Level 1
+// promises only a constant skid.
+bool is_precise(const Record& record, const perf_event_attr& event) {
+  if (event.type != PERF_TYPE_SOFTWARE)
+    return record.has_flag(PERF_RECORD_MISC_EXACT_IP) || event.precise_ip >= 2;
+  return event.config == PERF_COUNT_SW_PAGE_FAULTS ||
+         event.config == PERF_COUNT_SW_PAGE_FAULTS_MIN ||
+         event.config == PERF_COUNT_SW_PAGE_FAULTS_MAJ ||
+         record.has_flag(PERF_RECORD_MISC_EXACT_IP);
+}
+
 }  // namespace
 
 Replay::Replay(const EventTable& events, const RecordingFacts& facts,
@@ -116,15 +127,18 @@ void Replay::add_sample(const Record& record, BatchBuilder& batch) {
   const SampleRecord fields = decode_sample(record, event.attributes);
   const ProcessTable::Thread& thread = processes_.thread(fields.pid, fields.tid);
   static const module::AddressSpace foreign_space;
-  Sample sample{.pid = fields.pid,
-                .tid = fields.tid,
-                .thread = thread.name,
-                .time = fields.time,
-                .cpu = fields.cpu,
-                .weight = fields.period,
-                .has_call_chain = (event.attributes.sample_type & PERF_SAMPLE_CALLCHAIN) != 0,
-                .user_space = &foreign_space,
-                .kernel_space = &foreign_space};
+  Sample sample{
+      .pid = fields.pid,
+      .tid = fields.tid,
+      .thread = thread.name,
+      .time = fields.time,
+      .cpu = fields.cpu,
+      .weight = fields.period,
+      .has_call_chain = (event.attributes.sample_type & PERF_SAMPLE_CALLCHAIN) != 0,
+      .precise_address = is_precise(record, event.attributes) ? fields.address : std::nullopt,
+      .data_address = fields.data_address,
+      .user_space = &foreign_space,
+      .kernel_space = &foreign_space};
 
   CallChain chain;
   if (is_host(record)) {
@@ -136,6 +150,9 @@ void Replay::add_sample(const Record& record, BatchBuilder& batch) {
   if (sample.user_state) {
     batch.keep_block(record.block);
     chain.cookie.reset();
+  } else if (architecture_ && !chain.cookie && !fields.registers.empty()) {
+    if (const std::optional registers = registers_of(fields, event.attributes, *architecture_))
+      sample.bare_registers = batch.keep_registers(*registers);
   }
   const bool in_kernel = record.mode() == PERF_RECORD_MISC_KERNEL;
   auto& innermost = in_kernel ? chain.kernel : chain.user;

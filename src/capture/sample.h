@@ -33,6 +33,12 @@ struct Sample {
   bool has_call_chain = false;
   // Where there is one, the user stack is unwound from it, and `user_chain` is not used.
   std::optional<ThreadState> user_state{};
+  const Registers* bare_registers = nullptr;  // the user's, if they came without a stack
+
+  // The instruction that caused the event, where that is known. Otherwise the innermost address is
+  // that of the next one to run.
+  std::optional<std::uint64_t> precise_address{};
+  std::uint64_t data_address = 0;  // that the event was about; 0 if it is not known
 
   // Never null.
   const module::AddressSpace* user_space = nullptr;

@@ -58,30 +58,35 @@ void request_user_state(perf_event_attr& event, Architecture kernel, std::uint32
   }
 }
 
-std::optional<ThreadState> user_state_of(const SampleRecord& sample, const perf_event_attr& event,
-                                         Architecture kernel) {
-  if (sample.registers.empty() || (event.sample_type & PERF_SAMPLE_STACK_USER) == 0) {
-    return std::nullopt;
-  }
+std::optional<Registers> registers_of(const SampleRecord& sample, const perf_event_attr& event,
+                                      Architecture kernel) {
   const bool is_narrow = sample.registers_abi == PERF_SAMPLE_REGS_ABI_32;
-  if (is_narrow && kernel == Architecture::aarch64) return std::nullopt;
+  if (sample.registers.empty() || (is_narrow && kernel == Architecture::aarch64))
+    return std::nullopt;
   const arch::CallingConvention& convention =
       arch::convention_of(is_narrow ? Architecture::x86_32 : kernel);
 
-  ThreadState state{.registers = Registers(convention.architecture), .stack = sample.stack};
+  std::optional<Registers> registers(convention.architecture);
   const std::uint8_t* word = sample.registers.data();
   for (std::uint64_t mask = event.sample_regs_user; mask != 0; mask &= mask - 1, word += 8) {
     const auto bit = static_cast<std::size_t>(std::countr_zero(mask));
     if (bit >= convention.perf_registers.size()) break;
     if (convention.perf_registers[bit] == arch::other_register) continue;
     const auto value = load<std::uint64_t>(word);
-    state.registers.set(static_cast<std::uint8_t>(convention.perf_registers[bit]),
-                        is_narrow ? value & 0xffff'ffff : value);
+    registers->set(static_cast<std::uint8_t>(convention.perf_registers[bit]),
+                   is_narrow ? value & 0xffff'ffff : value);
   }
-  const std::optional<std::uint64_t> top = state.registers.get(convention.stack_pointer);
-  if (!top || !state.registers.has(convention.program_counter)) return std::nullopt;
-  state.stack_address = *top;
-  return state;
+  return registers;
+}
+
+std::optional<ThreadState> user_state_of(const SampleRecord& sample, const perf_event_attr& event,
+                                         Architecture kernel) {
+  if ((event.sample_type & PERF_SAMPLE_STACK_USER) == 0) return std::nullopt;
+  const std::optional<Registers> registers = registers_of(sample, event, kernel);
+  if (!registers || !registers->program_counter()) return std::nullopt;
+  const std::optional<std::uint64_t> top = registers->stack_pointer();
+  if (!top) return std::nullopt;
+  return ThreadState{.registers = *registers, .stack_address = *top, .stack = sample.stack};
 }
 
 }  // namespace dverg::capture

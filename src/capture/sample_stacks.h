@@ -31,5 +31,8 @@ void request_user_state(perf_event_attr& event, Architecture kernel, std::uint32
 // None unless the sample has a dump and enough registers to start a walk.
 std::optional<ThreadState> user_state_of(const SampleRecord& sample, const perf_event_attr& event,
                                          Architecture kernel);
+// The user's. Empty if the sample has none.
+std::optional<Registers> registers_of(const SampleRecord& sample, const perf_event_attr& event,
+                                      Architecture kernel);
 
 }  // namespace dverg::capture

@@ -10,6 +10,7 @@
 #include "base/descriptor.h"
 #include "base/format.h"
 #include "capture/sources.h"
+#include "engine/module_warnings.h"
 #include "module/module.h"
 #include "profile/formats.h"
 #include "profile/spelling.h"
@@ -181,10 +182,7 @@ std::vector<MappedModule> StackReader::modules() {
 
 std::vector<Error> StackReader::take_warnings() {
   std::vector<Error> all = state_->source->take_warnings();
-  for (const auto& image : state_->images.images()) {
-    if (!image->was_opened() || image->module() == nullptr) continue;
-    for (Error& warning : image->module()->warnings().take()) all.push_back(std::move(warning));
-  }
+  engine::take_module_warnings(state_->images, all);
   return all;
 }
 

@@ -75,6 +75,11 @@ void Census::merge(const Census& other) {
   last_time_ = std::max(last_time_, other.last_time_);
 }
 
+Error Census::nothing_passes(const capture::SourceInfo& source) const {
+  return {ErrorCode::not_found,
+          format("nothing passes the filter. The input has {}", describe(source))};
+}
+
 std::string Census::describe(const capture::SourceInfo& source) const {
   std::vector<std::string> threads;
   for (const auto& [pid, tid, name] : most_frequent_first(threads_)) {

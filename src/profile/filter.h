@@ -31,10 +31,13 @@ class Census {
   void add(const capture::Sample& sample);
   void merge(const Census& other);
 
+  // For when these were all the samples.
+  Error nothing_passes(const capture::SourceInfo& source) const;
+
+ private:
   // The threads, events and times of the samples.
   std::string describe(const capture::SourceInfo& source) const;
 
- private:
   using Thread = std::tuple<std::int32_t, std::int32_t, std::string_view>;  // pid, tid, name
 
   absl::flat_hash_map<Thread, std::uint64_t> threads_;

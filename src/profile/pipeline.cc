@@ -3,7 +3,6 @@
 #include <condition_variable>
 #include <mutex>
 
-#include "base/format.h"
 #include "base/parallel.h"
 
 namespace dverg::profile {
@@ -122,10 +121,7 @@ void Pipeline::run(Symbolizing symbolizing, const Stage& side_by_side, const Sta
   parallel_for(workers_, workers_, [&](std::size_t, unsigned worker) { run.work(worker); });
   places_->finish();
   tally_.samples = run.samples();
-  if (tally_.samples != 0 && tally_.stacks == 0) {
-    throw Error(ErrorCode::not_found, format("nothing passes the filter. The input has {}",
-                                             run.rejected().describe(source())));
-  }
+  if (tally_.samples != 0 && tally_.stacks == 0) throw run.rejected().nothing_passes(source());
 }
 
 }  // namespace dverg::profile

@@ -56,8 +56,9 @@ std::uint64_t FieldOrder::Field::place_from(std::uint64_t offset) const {
                                                                 : round_up(offset, alignment);
 }
 
-FieldOrder::FieldOrder(Spaces& spaces, TypeId record)
-    : members_(spaces.graph().members_of(record)) {
+FieldOrder::FieldOrder(Spaces& spaces, TypeId record) {
+  const std::span members = spaces.graph().members_of(record);
+  members_.assign(members.begin(), members.end());
   obstacle_ = prepare(spaces, record);
 }
 
@@ -106,8 +107,9 @@ std::string_view FieldOrder::prepare(Spaces& spaces, TypeId record) {
 
   // Two objects of one class never share an address, so such a field cannot simply come first.
   if (start_ == 0 && first_movable_ != 0) {
-    const auto bases = leading_empty_classes(spaces, members_.first(first_movable_));
-    for (const TypeId id : leading_empty_classes(spaces, members_.subspan(first_movable_))) {
+    const auto bases = leading_empty_classes(spaces, std::span(members_).first(first_movable_));
+    for (const TypeId id :
+         leading_empty_classes(spaces, std::span(members_).subspan(first_movable_))) {
       if (bases.contains(id)) return "a field starts with one of its empty bases";
     }
   }
@@ -124,7 +126,7 @@ std::vector<std::size_t> FieldOrder::movable() const {
 }
 
 Arrangement FieldOrder::arrange(std::span<const std::size_t> order) const {
-  const std::span fixed = members_.first(first_movable_);
+  const std::span fixed = std::span(members_).first(first_movable_);
   Arrangement result{.members = {fixed.begin(), fixed.end()}};
   std::uint64_t end = start_;
   const auto place = [&](std::size_t index) {

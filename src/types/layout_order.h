@@ -20,6 +20,7 @@ struct Arrangement {
   std::uint64_t size = 0;
 };
 
+// It may outlive the graph, but for the names in its arrangements.
 class FieldOrder {
  public:
   FieldOrder(Spaces& spaces, TypeId record);
@@ -45,7 +46,7 @@ class FieldOrder {
   std::string_view prepare(Spaces& spaces, TypeId record);
   std::vector<std::size_t> fill_gaps(std::vector<std::size_t> waiting) const;
 
-  std::span<const Member> members_;
+  std::vector<Member> members_;
   std::vector<Field> fields_;  // by index of member
   std::size_t first_movable_ = 0;
   std::size_t end_movable_ = 0;

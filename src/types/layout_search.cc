@@ -12,7 +12,6 @@
 #include "types/name_pattern.h"
 
 namespace dverg::types {
-namespace {
 
 bool is_system_path(std::string_view path) {
   const auto has = [&](std::string_view part) { return path.find(part) != std::string_view::npos; };
@@ -23,6 +22,8 @@ bool is_system_path(std::string_view path) {
          path.starts_with("/rustc/") || path.starts_with("/rust/deps/") ||
          path.starts_with("/usr/src/rustc-");
 }
+
+namespace {
 
 // Reserved for the implementation, or made up by it, as Rust's "&str" and "(u8, u32)" are.
 bool is_system_name(std::string_view name) {

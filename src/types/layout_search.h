@@ -13,6 +13,9 @@
 
 namespace dverg::types {
 
+// Of a header of the system, the compiler, or Rust's standard library.
+bool is_system_path(std::string_view path);
+
 // Where types were declared. Without origins, as from CTF, that is not known.
 class Declarations {
  public:

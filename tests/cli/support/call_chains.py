@@ -7,8 +7,9 @@ from support import elf
 
 CPU_CLOCK, PAGE_FAULTS = 0, 2
 _RECORD_MMAP, _RECORD_COMM, _RECORD_SAMPLE, _RECORD_LOST_SAMPLES = 1, 3, 9, 13
-_MISC_USER = 2
-_TYPE_SOFTWARE = 1
+_MISC_KERNEL, _MISC_USER, _MISC_EXACT_IP = 1, 2, 1 << 14
+_TYPE_HARDWARE, _TYPE_SOFTWARE = 0, 1
+_ADDR, _PRECISE_IP_SHIFT, _CONTEXT_KERNEL = 8, 15, 2**64 - 128
 _IP, _TID, _TIME, _CALLCHAIN, _CPU, _PERIOD, _IDENTIFIER = 1, 2, 4, 32, 128, 256, 1 << 16
 _SAMPLE_ID_ALL, _EXCLUDE_GUEST = 1 << 18, 1 << 20
 _CONTEXT_USER = 2**64 - 512
@@ -21,8 +22,10 @@ class Thread(NamedTuple):
 
 
 class Recording:
-    def __init__(self, events=(CPU_CLOCK,)):
+    def __init__(self, events=(CPU_CLOCK,), is_hardware=False, precise_ip=0):
         self.events = events
+        self.type = _TYPE_HARDWARE if is_hardware else _TYPE_SOFTWARE
+        self.precise_ip = precise_ip
         self.records = []
         self.time = 100 * 10**9
 
@@ -39,12 +42,14 @@ class Recording:
         self.map(thread, base + code.address - before, before + code.size, code.offset - before,
                  path or binary)
 
-    def sample(self, thread, chain, weight=1, event=CPU_CLOCK):
+    def sample(self, thread, chain, weight=1, event=CPU_CLOCK, data=0, exact=False, kernel=False):
         """Each comes a millisecond and a nanosecond after the last."""
         self.time += 1_000_001
-        body = struct.pack(f"<QQIIQQQQQ{len(chain)}Q", 1 + self.events.index(event), chain[0],
-                           *thread, self.time, 3, weight, 1 + len(chain), _CONTEXT_USER, *chain)
-        self.records.append(_record(_RECORD_SAMPLE, body))
+        body = struct.pack(f"<QQIIQQQQQQ{len(chain)}Q", 1 + self.events.index(event), chain[0],
+                           *thread, self.time, data, 3, weight, 1 + len(chain),
+                           _CONTEXT_KERNEL if kernel else _CONTEXT_USER, *chain)
+        misc = (_MISC_KERNEL if kernel else _MISC_USER) | (_MISC_EXACT_IP if exact else 0)
+        self.records.append(_record(_RECORD_SAMPLE, body, misc))
 
     def lose(self, thread, samples):
         self._add(_RECORD_LOST_SAMPLES, thread, struct.pack("<Q", samples))
@@ -52,9 +57,10 @@ class Recording:
     def write(self, path):
         ids = b"".join(struct.pack("<Q", 1 + index) for index in range(len(self.events)))
         events = b"".join(
-            struct.pack("<IIQQQ8xQ", _TYPE_SOFTWARE, _ATTRIBUTE_SIZE, event, 1,
-                        _IP | _TID | _TIME | _CALLCHAIN | _CPU | _PERIOD | _IDENTIFIER,
-                        _SAMPLE_ID_ALL | _EXCLUDE_GUEST).ljust(_ATTRIBUTE_SIZE, b"\0")
+            struct.pack("<IIQQQ8xQ", self.type, _ATTRIBUTE_SIZE, event, 1,
+                        _IP | _TID | _TIME | _ADDR | _CALLCHAIN | _CPU | _PERIOD | _IDENTIFIER,
+                        _SAMPLE_ID_ALL | _EXCLUDE_GUEST | self.precise_ip << _PRECISE_IP_SHIFT
+                        ).ljust(_ATTRIBUTE_SIZE, b"\0")
             + struct.pack("<QQ", _HEADER_SIZE + 8 * index, 8)
             for index, event in enumerate(self.events))
         data = b"".join(self.records)
@@ -68,8 +74,8 @@ class Recording:
         self.records.append(_record(kind, body + struct.pack("<IIQQQ", *thread, self.time, 0, 1)))
 
 
-def _record(kind, body):
-    return struct.pack("<IHH", kind, _MISC_USER, 8 + len(body)) + body
+def _record(kind, body, misc=_MISC_USER):
+    return struct.pack("<IHH", kind, misc, 8 + len(body)) + body
 
 
 def _text(encoded):

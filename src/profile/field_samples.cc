@@ -1,0 +1,105 @@
+#include "profile/field_samples.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "base/radix_sort.h"
+#include "profile/filter.h"
+#include "profile/limits.h"
+
+namespace dverg::profile {
+namespace {
+
+// Threads often take turns, so every second sample would be the same thread's.
+bool survives(std::uint64_t ordinal, unsigned halvings) {
+  std::uint64_t mixed = ordinal * 0x9e3779b97f4a7c15;
+  mixed = (mixed ^ (mixed >> 32)) * 0xd6e8feb86659fd93;
+  return std::cmp_greater_equal(std::countl_zero(mixed), halvings);
+}
+
+const Registers* registers_of(const capture::Sample& sample) {
+  return sample.user_state ? &sample.user_state->registers : sample.bare_registers;
+}
+
+std::optional<std::uint64_t> innermost_address(const capture::Sample& sample) {
+  if (sample.precise_address) return sample.precise_address;
+  if (!sample.kernel_chain.empty()) return sample.kernel_chain.front();
+  if (sample.user_state) return sample.user_state->registers.program_counter();
+  if (!sample.user_chain.empty()) return sample.user_chain.front();
+  return std::nullopt;
+}
+
+}  // namespace
+
+void FieldSamples::add(const capture::Sample& sample, std::uint64_t ordinal, unsigned worker) {
+  Part& part = parts_[worker];
+  Site site{.event = sample.event,
+            .is_precise = sample.precise_address.has_value(),
+            .in_kernel = !sample.kernel_chain.empty()};
+  const std::optional<std::uint64_t> address = innermost_address(sample);
+  const module::AddressSpace& space = site.in_kernel ? *sample.kernel_space : *sample.user_space;
+  const module::Mapping* mapping = address ? space.find(*address) : nullptr;
+  if (mapping != nullptr) {
+    site.image = mapping->image.get();
+    site.offset = mapping->offset_of(*address);
+  }
+  Heat& heat = part.sites[site];
+  if (heat.samples == 0 && mapping != nullptr) part.images.try_emplace(site.image, mapping->image);
+  heat += {.samples = 1, .weight = sample.weight};
+
+  // A precise sample's registers are those of the interrupt, which came later.
+  const Registers* registers = site.is_precise || site.in_kernel ? nullptr : registers_of(sample);
+  if (!address || mapping == nullptr || (registers == nullptr && sample.data_address == 0) ||
+      !survives(ordinal, part.halvings))
+    return;
+  part.sightings.push_back({site, sample.pid, sample.tid, sample.thread, ordinal, *address,
+                            sample.data_address,
+                            registers != nullptr ? std::optional(*registers) : std::nullopt});
+  if (part.sightings.size() <= limits::kept_sightings) return;
+  ++part.halvings;
+  std::erase_if(part.sightings,
+                [&](const Sighting& one) { return !survives(one.ordinal, part.halvings); });
+}
+
+void FieldSamples::read(capture::SampleSource& source, const StackFilter& filter) {
+  const Filter wanted(filter, source.info());
+  Census rejected;
+  std::uint64_t ordinal = 0;
+  for (capture::SampleBatch batch; source.next(batch);) {
+    for (const capture::Sample& sample : batch.samples) {
+      if (wanted.passes(sample)) {
+        add(sample, ordinal, 0);
+      } else {
+        rejected.add(sample);
+      }
+      ++ordinal;
+    }
+  }
+  if (ordinal != 0 && parts_.front().sites.empty()) throw rejected.nothing_passes(source.info());
+}
+
+absl::flat_hash_map<Site, Heat> FieldSamples::sites() const {
+  absl::flat_hash_map<Site, Heat> all;
+  for (const Part& part : parts_) {
+    for (const auto& [site, heat] : part.sites) all[site] += heat;
+  }
+  return all;
+}
+
+// No worker has halved more often than one alone would have.
+std::vector<const Sighting*> FieldSamples::sightings() const {
+  std::vector<const Sighting*> all;
+  unsigned halvings = 0;
+  for (const Part& part : parts_) {
+    halvings = std::max(halvings, part.halvings);
+    for (const Sighting& one : part.sightings) all.push_back(&one);
+  }
+  do {
+    std::erase_if(all, [&](const Sighting* one) { return !survives(one->ordinal, halvings); });
+    ++halvings;
+  } while (all.size() > limits::kept_sightings);
+  radix_sort(std::span(all), [](const Sighting* one) { return one->ordinal; });
+  return all;
+}
+
+}  // namespace dverg::profile
