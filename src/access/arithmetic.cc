@@ -29,6 +29,11 @@ Value add(const Value& left, const Value& right, const Value& fresh) {
   if (right.is(Kind::constant)) return left.plus(right.offset);
   if (left.is(Kind::constant) || left.kind > right.kind) return add(right, left, fresh);
   // From here on, `left` comes no later among the kinds.
+  if (right.is(Kind::base_offset)) {
+    const bool is_from_vtable = left.is(Kind::pointer) && left.offset == right.detail;
+    if (!is_from_vtable || right.id == 0) return left.is(Kind::unknown) ? fresh : Value{};
+    return Value::pointer(right.id, right.offset, left.evidence).by(right.evidence);
+  }
   if (right.is(Kind::unknown)) {
     if (left.name() != right.name())
       return with_stride(fresh, std::gcd(left.stride, right.stride))
@@ -42,8 +47,11 @@ Value add(const Value& left, const Value& right, const Value& fresh) {
   if (right.is(Kind::own_base) &&
       (left.is(Kind::global) || (left.is(Kind::unknown) && left.stride == 1)))
     return left.plus(right.offset);
-  if (left.is(Kind::unknown))
-    return with_stride(right, std::gcd(left.stride, right.stride)).plus(left.offset);
+  if (left.is(Kind::unknown)) {
+    Value sum = with_stride(right, std::gcd(left.stride, right.stride)).plus(left.offset);
+    sum.is_alone |= left.is_alone && right.is(Kind::pointer) && right.stride == 0;
+    return sum;
+  }
   return right.is(Kind::conflict) ? right : fresh;
 }
 

@@ -1,6 +1,8 @@
 #include "access/fit.h"
 
 #include <algorithm>
+#include <optional>
+#include <span>
 
 #include "access/limits.h"
 
@@ -31,8 +33,9 @@ class Search {
   // The access starts `offset` bytes into the object, or before it.
   void visit(ShapeId id, std::int64_t offset, std::int64_t stride, const std::string& path,
              Leaves& leaves) {
-    if (budget_ == 0) return;
+    if (budget_ == 0 || depth_ > limits::nested_fields) return;
     --budget_;
+    ++depth_;
     const Shape& shape = shapes_[id];
     if (shape.kind == Kind::array) {
       visit_array(id, offset, stride, path, leaves);
@@ -41,7 +44,11 @@ class Search {
     } else if (stride == 0) {
       leaves.push_back({path, -offset, shape.size - offset, id});
     }
+    --depth_;
   }
+
+  // Whether the stride was found to be the very size of an array's elements.
+  bool steps_by_one() const { return steps_by_one_; }
 
   bool is_exact(const Leaves& leaves) const {
     return leaves.front().begin == 0 && std::ranges::max(leaves, {}, &Leaf::end).end == size_;
@@ -54,11 +61,13 @@ class Search {
     const Shape& element = shapes_[array.target];
     const std::int64_t step = element.size;
     if (step == 0 || (offset < 0 && stride != 0)) return;
-    const bool steps_through =
-        stride != 0 &&
-        (stride % step == 0 || (element.is_scalar() && size_ == step && stride == 1));
-    // `next[i - 1]` looks like an index from the last element of what lies before `next`.
-    if (steps_through && !array.is_open && offset >= step && offset + stride >= array.size) return;
+    const bool steps_through = stride != 0 && stride % step == 0;
+    if (stride != 0 && !array.is_open) {
+      if (stride >= array.size) return;
+      // `next[i - 1]` looks like an index from the last element of what lies before `next`.
+      if (steps_through && offset >= step && offset + stride >= array.size) return;
+    }
+    steps_by_one_ |= stride == step;
     const std::int64_t within = offset % step;
     if (offset < 0 || within + size_ > step) {
       const std::int64_t end = array.is_open ? size_ : std::min(size_, array.size - offset);
@@ -146,10 +155,104 @@ class Search {
   Shapes& shapes_;
   std::int64_t size_;
   bool is_floating_;
+  bool steps_by_one_ = false;
+  unsigned depth_ = 0;
   unsigned budget_ = limits::tried_fields;
   const std::string none_{};
   const std::string* enclosing_ = &none_;  // the path of the record whose part is being visited
 };
+
+struct Covered {
+  std::int64_t offset;
+  Leaves leaves;
+  bool is_exact;
+  bool steps_by_one;
+
+  bool names_same(const Covered& other) const {
+    return std::ranges::equal(leaves, other.leaves, {}, &Leaf::path, &Leaf::path);
+  }
+};
+
+std::optional<Covered> cover(Shapes& shapes, const Reach& reach, std::int64_t offset) {
+  const Shape& record = shapes[reach.shape];
+  if (offset < 0 || (offset + reach.size > record.size && !record.is_open)) return std::nullopt;
+  Search search(shapes, reach);
+  Leaves leaves;
+  search.visit(reach.shape, offset, reach.stride, "", leaves);
+  if (leaves.empty()) return std::nullopt;
+  const bool is_exact = search.is_exact(leaves);
+  return Covered{offset, std::move(leaves), is_exact, search.steps_by_one()};
+}
+
+// A compiler folds the constant of `a[i - 1]` into the offset, which then lies beside the array. So
+// unless it lies in one whose elements have the stride's size, those nearby must agree.
+std::optional<Covered> cover_with_index(Shapes& shapes, const Reach& reach) {
+  std::optional<Covered> found = cover(shapes, reach, reach.offset);
+  if (reach.stride <= 1 || (found && found->steps_by_one)) return found;
+  for (const int steps : {1, 2, -1, -2}) {
+    std::optional<Covered> near = cover(shapes, reach, reach.offset + (steps * reach.stride));
+    if (!near || !near->steps_by_one || !near->is_exact) continue;
+    if (found && !found->names_same(*near)) return std::nullopt;
+    if (!found) found = std::move(near);
+  }
+  return found;
+}
+
+bool misses_array(const Shape& array, const Reach& reach) {
+  if (!reach.is_alone || array.is_open) return false;
+  if (reach.offset < 0 || reach.offset >= array.size) return true;
+  // As in `Search::visit_array`, it may be meant for the next variable.
+  return reach.stride != 0 && reach.offset >= reach.stride &&
+         reach.offset + reach.stride >= array.size;
+}
+
+std::optional<Fit> fit_scalar(const Shape& scalar, const Reach& reach, bool is_array) {
+  const std::int64_t size = reach.size;
+  const bool is_in_first = reach.offset >= 0 && reach.offset + size <= scalar.size;
+  if (reach.is_alone && !is_array && (reach.stride != 0 || !is_in_first)) return std::nullopt;
+  // Code reaches fields of every type through pointers to bytes.
+  if (scalar.is_byte && !is_array && size != 1) return std::nullopt;
+
+  Fit fit{.shape = reach.shape, .offset = wrap(reach.offset, scalar.size)};
+  fit.is_exact = fit.offset == 0 && size % scalar.size == 0;
+  const bool is_part_of_one = fit.offset + size <= scalar.size &&
+                              reach.stride % scalar.size == 0 && (is_array || is_in_first);
+  if (!fit.is_exact && !is_part_of_one) return std::nullopt;
+  if (fit.is_exact && size == scalar.size && scalar.kind == Kind::pointer)
+    fit.pointer = reach.shape;
+  return fit;
+}
+
+std::optional<Fit> fit_record(Shapes& shapes, Reach reach, bool is_array) {
+  // Past one record there may be another, or a larger one that starts with it, or other data. Only
+  // steps of its size show that it is an array.
+  const Shape& record = shapes[reach.shape];
+  if (record.size != 0) {
+    const bool steps_by_records =
+        reach.stride != 0 && reach.stride % record.size == 0 && !record.is_open;
+    if (is_array || (steps_by_records && !reach.is_alone)) {
+      reach.offset = wrap(reach.offset, record.size);
+      if (steps_by_records) reach.stride = 0;
+    }
+  }
+  std::optional<Covered> covered = cover_with_index(shapes, reach);
+  if (!covered) return std::nullopt;
+
+  Fit fit{.shape = reach.shape, .offset = covered->offset, .is_exact = covered->is_exact};
+  const Leaf& first = covered->leaves.front();
+  if (fit.is_exact && covered->leaves.size() == 1) {
+    if (first.is_vtable) {
+      const Shapes::Ids owners = shapes.starting_at(fit.shape, fit.offset);
+      const auto is_record = [&](ShapeId id) { return shapes.kind(id) == Kind::record; };
+      if (const auto* owner = std::ranges::find_if(owners, is_record); owner != owners.end())
+        fit.vtable_of = *owner;
+    } else if (shapes.kind(first.shape) == Kind::pointer) {
+      fit.pointer = first.shape;
+    }
+  }
+  for (Leaf& leaf : covered->leaves) fit.fields.push_back(std::move(leaf.path));
+  return fit;
+}
 
 }  // namespace
 
@@ -162,63 +265,15 @@ const Fit* Fits::find(const Reach& reach) {
 const Fit* Fits::make(Reach reach) {
   Shapes& shapes = *shapes_;
   const bool is_array = shapes.kind(reach.shape) == Kind::array;
-  if (is_array) {
-    const Shape& array = shapes[reach.shape];
-    const bool is_bounded = reach.is_alone && !array.is_open;
-    if (is_bounded && (reach.offset < 0 || reach.offset >= array.size)) return nullptr;
-    if (is_bounded && reach.stride != 0 && reach.offset >= reach.stride &&
-        reach.offset + reach.stride >= array.size)
-      return nullptr;
-    while (shapes.kind(reach.shape) == Kind::array) reach.shape = shapes[reach.shape].target;
-  }
+  if (is_array && misses_array(shapes[reach.shape], reach)) return nullptr;
+  while (shapes.kind(reach.shape) == Kind::array) reach.shape = shapes[reach.shape].target;
   const Shape& shape = shapes[reach.shape];
   if (shape.size == 0 && !shape.is_open) return nullptr;
-  const std::int64_t size = reach.size;
-  Fit fit{.id = static_cast<std::uint32_t>(fits_.size() + 1), .shape = reach.shape};
-
-  if (shape.is_scalar()) {
-    const bool is_one = reach.is_alone && !is_array;
-    if (is_one && (reach.stride != 0 || reach.offset < 0 || reach.offset + size > shape.size))
-      return nullptr;
-    fit.offset = wrap(reach.offset, shape.size);
-    fit.is_exact = fit.offset == 0 && size % shape.size == 0;
-    // Code reaches fields of every type through pointers to bytes.
-    if (shape.is_byte && !is_array && size != 1) return nullptr;
-    if (!fit.is_exact && (fit.offset + size > shape.size || reach.stride % shape.size != 0))
-      return nullptr;
-    if (fit.is_exact && size == shape.size && shape.kind == Kind::pointer)
-      fit.pointer = reach.shape;
-    return &fits_.emplace_back(std::move(fit));
-  }
-
-  // Past one record there may be another, or a larger one that starts with it, or other data. Only
-  // steps of its size show that it is an array.
-  const bool steps_by_records =
-      reach.stride != 0 && shape.size != 0 && reach.stride % shape.size == 0 && !shape.is_open;
-  if (shape.size != 0 && (is_array || (steps_by_records && !reach.is_alone))) {
-    reach.offset = wrap(reach.offset, shape.size);
-    if (steps_by_records) reach.stride = 0;
-  } else if (reach.offset < 0 || (reach.offset + size > shape.size && !shape.is_open)) {
-    return nullptr;
-  }
-  Search search(shapes, reach);
-  Leaves leaves;
-  search.visit(reach.shape, reach.offset, reach.stride, "", leaves);
-  if (leaves.empty()) return nullptr;
-  fit.offset = reach.offset;
-  fit.is_exact = search.is_exact(leaves);
-  if (fit.is_exact && leaves.size() == 1) {
-    if (leaves.front().is_vtable) {
-      const Shapes::Ids owners = shapes.starting_at(reach.shape, reach.offset);
-      const auto is_record = [&](ShapeId id) { return shapes.kind(id) == Kind::record; };
-      if (const auto* owner = std::ranges::find_if(owners, is_record); owner != owners.end())
-        fit.vtable_of = *owner;
-    } else if (shapes.kind(leaves.front().shape) == Kind::pointer) {
-      fit.pointer = leaves.front().shape;
-    }
-  }
-  for (Leaf& leaf : leaves) fit.fields.push_back(std::move(leaf.path));
-  return &fits_.emplace_back(std::move(fit));
+  std::optional<Fit> fit =
+      shape.is_scalar() ? fit_scalar(shape, reach, is_array) : fit_record(shapes, reach, is_array);
+  if (!fit) return nullptr;
+  fit->id = static_cast<std::uint32_t>(fits_.size() + 1);
+  return &fits_.emplace_back(*std::move(fit));
 }
 
 }  // namespace dverg::access

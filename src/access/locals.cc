@@ -33,6 +33,8 @@ struct Locals::Variable {
   const Entry& entry;
   ShapeId shape;
   bool has_one_place;
+  const Scope& scope;
+  std::size_t first_object;  // its own follow from there in `frame_`
 };
 
 Locals::Locals(const Entry* function, const code::FlowGraph& graph, const Abi& abi, Shapes& shapes)
@@ -79,7 +81,7 @@ void Locals::read_scopes(const Entry& function) {
     switch (entry.tag()) {
       case Tag::variable:
       case Tag::formal_parameter:
-        read_variable(entry, scopes[depth - 1]);
+        read_variable(entry, scopes[depth - 1], depth == 1 && entry.tag() != Tag::variable);
         break;
       case Tag::call_site:
       case Tag::GNU_call_site:
@@ -116,11 +118,11 @@ const Entry* Locals::callee(const code::Instruction& call) const {
   return found != callees_.end() ? &found->second : nullptr;
 }
 
-void Locals::read_variable(const Entry& entry, const Scope& scope) {
+void Locals::read_variable(const Entry& entry, const Scope& scope, bool is_given) {
   const ShapeId shape = shapes_->of(entry);
   if (shape == 0) return;
-  if (const ShapeId target = shapes_->pointee(shape); shapes_->kind(target) == Shape::Kind::record)
-    mentioned_.push_back(target);
+  const ShapeId target = shapes_->pointee(shape);
+  if (!is_given && shapes_->kind(target) == Shape::Kind::record) mentioned_.push_back(target);
   const dwarf::Value location = entry.value(At::location);
   const bool has_one_place = dwarf::value_class(location.form) == dwarf::ValueClass::block;
   const Shape::Kind kind = shapes_->kind(shape);
@@ -128,7 +130,7 @@ void Locals::read_variable(const Entry& entry, const Scope& scope) {
       (!has_one_place && (kind == Shape::Kind::integer || kind == Shape::Kind::floating)))
     return;
 
-  const Variable variable{entry, shape, has_one_place};
+  const Variable variable{entry, shape, has_one_place, scope, frame_.size()};
   const dwarf::OperandSizes sizes = operand_sizes(entry.unit().encoding());
   absl::InlinedVector<Operation, 8> operations;
   for (dwarf::LocationRange range : dwarf::read_locations(entry)) {
@@ -192,11 +194,38 @@ void Locals::read_piece(const Variable& variable, std::span<const Operation> ope
   }
   if (object.shape == 0) return;
   if (base == code::no_register || (abi_->frame_bases & code::only(object.base)) != 0)
-    frame_.push_back(object);
+    place(variable, object);
   // A compiler may also say that a variable equals some field that a register leads to.
   const bool is_object =
       is_value || (object.kind == FrameObject::Kind::variable && variable.has_one_place);
   if (first.op == Op::bregx && is_object) claim(base, {object.shape, -object.offset}, stretch);
+}
+
+void Locals::place(const Variable& variable, FrameObject object) {
+  using Kind = FrameObject::Kind;
+  const auto add = [&](Kind kind, std::uint32_t first, std::uint32_t end) {
+    if (first >= end || frame_.size() == limits::frame_objects) return;
+    FrameObject& added = frame_.emplace_back(object);
+    added.kind = kind;
+    added.first = first;
+    added.end = end;
+  };
+  const bool is_first = frame_.size() == variable.first_object;
+  object.anchor = object.first;
+  add(object.kind, object.first, object.end);
+
+  // A pointer's location often outlasts its scope, and the object too.
+  if (object.kind == Kind::temporary && shapes_->kind(object.shape) == Shape::Kind::record) {
+    for (const Stretch part : variable.scope)
+      add(Kind::in_use, std::max(part.first, object.first), std::min(part.end, object.end));
+  }
+  // Clang drops a variable's location while some of it is in registers. Small ones do move.
+  constexpr std::int64_t two_registers = 16;
+  if (object.kind == Kind::variable && !variable.has_one_place && is_first &&
+      (*shapes_)[object.shape].size > two_registers) {
+    anchors_.insert(object.anchor);
+    for (const Stretch part : variable.scope) add(Kind::home, part.first, part.end);
+  }
 }
 
 void Locals::claim(std::uint64_t number, Claim claim, Stretch stretch) {

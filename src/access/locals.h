@@ -3,6 +3,7 @@
 #pragma once
 
 #include <absl/container/flat_hash_map.h>
+#include <absl/container/flat_hash_set.h>
 
 #include <array>
 #include <cstdint>
@@ -31,9 +32,12 @@ struct Claim {
 using Statement = absl::InlinedVector<Claim, 2>;
 
 struct FrameObject {
+  // Where two disagree about a place, the earlier kind is believed.
   enum class Kind : std::uint8_t {
+    in_use,  // a record that a pointer of the very code that is running points to
     variable,
     temporary,  // it has no name, but a pointer to it has
+    home,       // where a large variable is, at other instructions of its scope
     spill,      // a variable that is only there for a while
   };
 
@@ -44,6 +48,7 @@ struct FrameObject {
   Kind kind = Kind::variable;
   ShapeId shape = 0;
   std::string_view name{};
+  std::uint32_t anchor = 0;  // of a home, an instruction at which the base is as stated
 };
 
 // For one thread. It borrows what it is given.
@@ -59,8 +64,9 @@ class Locals {
   const Row& row(std::uint32_t instruction) const { return rows_[instruction]; }
   const Statement& statement(std::uint32_t id) const { return statements_[id]; }
   std::span<const FrameObject> frame() const { return frame_; }
-  // The records that any of its variables point to, even those that were optimized out.
+  // The records that its locals point to, even those that were optimized out.
   std::span<const ShapeId> mentioned() const { return mentioned_; }
+  bool is_anchor(std::uint32_t instruction) const { return anchors_.contains(instruction); }
   // Null if it is not stated.
   const dwarf::Entry* callee(const code::Instruction& call) const;
 
@@ -75,9 +81,10 @@ class Locals {
   void read_frame_base(const dwarf::Entry& function);
   void read_scopes(const dwarf::Entry& function);
   void read_call(const dwarf::Entry& call);
-  void read_variable(const dwarf::Entry& entry, const Scope& scope);
+  void read_variable(const dwarf::Entry& entry, const Scope& scope, bool is_given);
   void read_piece(const Variable& variable, std::span<const dwarf::Operation> operations,
                   std::int64_t start, bool is_whole, Stretch stretch);
+  void place(const Variable& variable, FrameObject object);
   Stretch stretch_of(std::uint64_t begin, std::uint64_t end) const;
   void claim(std::uint64_t number, Claim claim, Stretch stretch);
   std::uint16_t with(std::uint16_t statement, Claim claim);
@@ -91,6 +98,7 @@ class Locals {
   std::vector<Statement> statements_{1};
   absl::flat_hash_map<std::tuple<std::uint16_t, ShapeId, std::int32_t>, std::uint16_t> extended_;
   std::vector<FrameObject> frame_;
+  absl::flat_hash_set<std::uint32_t> anchors_;
   std::vector<ShapeId> mentioned_;
   absl::flat_hash_map<std::uint64_t, dwarf::Entry> callees_;  // by return address
 };

@@ -21,42 +21,71 @@ Value into(ShapeId shape, std::int64_t start, const Value& address) {
   return pointer;
 }
 
+Value join_numbers(const Value& left, const Value& right, const Value& fresh) {
+  constexpr std::int64_t largest_start = 4096;
+  Value number = fresh;
+  number.stride = std::max(common_stride(left, right), 1);
+  number.is_alone = left.is(Kind::constant) && right.is(Kind::constant);
+  // Null, or some pointer; or a count, whose start tells where in an array it begins.
+  const bool is_count = left.is(Kind::constant) && left.offset >= 0 && left.offset <= largest_start;
+  if (number.stride != 1 || is_count) number.offset = left.offset;
+  return number;
+}
+
 }  // namespace
+
+// Empty if the object is not in that frame.
+std::optional<std::int64_t> Pointers::start_of(const FrameObject& object, std::uint32_t frame,
+                                               Moment moment) const {
+  if (object.base == code::no_register)
+    return frame == 0 ? std::optional<std::int64_t>(object.offset) : std::nullopt;
+  const Registers* registers = &moment.registers;
+  if (object.kind == FrameObject::Kind::home) {
+    const auto anchor = anchors_.find(object.anchor);
+    if (anchor == anchors_.end()) return std::nullopt;
+    registers = &anchor->second;
+  }
+  const Value& base = (*registers)[object.base];
+  if (!base.is(Kind::frame) || base.id != frame || base.stride != 0 || !is_moderate(base.offset))
+    return std::nullopt;
+  return base.offset + object.offset;
+}
 
 Pointers::Located Pointers::locate_in_frame(const Value& address, Moment moment) {
   Located found;
-  const FrameObject* best = nullptr;
-  bool is_in_doubt = false;
+  absl::InlinedVector<std::pair<const FrameObject*, std::int64_t>, 8> there;
   for (const FrameObject& object : locals_->frame()) {
     if (moment.instruction - object.first >= object.end - object.first) continue;
-    const Value base = object.base == code::no_register ? Value::at(Kind::frame, 0)
-                                                        : moment.registers[object.base];
-    if (!base.is(Kind::frame) || base.id != address.id || base.stride != 0 ||
-        !is_moderate(base.offset))
-      continue;
-    const std::int64_t start = base.offset + object.offset;
-    if (address.offset < start) continue;
+    const std::optional start = start_of(object, address.id, moment);
+    if (!start || address.offset < *start) continue;
     if (object.kind == FrameObject::Kind::spill) {
-      if (address.offset == start && address.stride == 0) found.spilled = object.shape;
-      continue;
+      if (address.offset == *start && address.stride == 0) found.spilled = object.shape;
+    } else if (address.offset < *start + (*shapes_)[object.shape].size) {
+      there.emplace_back(&object, *start);
     }
-    if (address.offset >= start + (*shapes_)[object.shape].size) continue;
-    if (best != nullptr) {
-      const bool is_inner = shapes_->embeds(best->shape, start - found.start, object.shape);
-      const bool is_outer = shapes_->embeds(object.shape, found.start - start, best->shape);
-      if (is_inner == is_outer ? object.kind >= best->kind : is_inner) {
-        // Variables of blocks that the optimizer mingled may share their room.
-        is_in_doubt |= !is_inner && object.kind == best->kind;
-        continue;
-      }
-    }
-    best = &object;
-    found.start = start;
-    is_in_doubt = false;
   }
-  if (best == nullptr || is_in_doubt) return found;
-  found.pointer = into(best->shape, found.start, address);
-  found.name = best->name;
+  if (there.empty()) return found;
+
+  // Variables and temporaries whose lives do not overlap may share their room, even in one scope.
+  // The most credible is taken, or what holds it.
+  std::ranges::stable_sort(there, {}, [](const auto& one) { return one.first->kind; });
+  const auto lies_in = [&](const auto& inner, const auto& outer) {
+    return shapes_->embeds(outer.first->shape, inner.second - outer.second, inner.first->shape);
+  };
+  auto best = there.front();
+  for (const auto& other : there) {
+    const bool adds_name = best.first->name.empty() && !other.first->name.empty();
+    if (lies_in(best, other) && (adds_name || !lies_in(other, best))) best = other;
+  }
+  found.is_in_doubt = std::ranges::any_of(there, [&](const auto& other) {
+    return other.first->kind == there.front().first->kind && !lies_in(other, best) &&
+           !(other.first->kind == FrameObject::Kind::temporary &&
+             (*shapes_)[other.first->shape].is_byte);
+  });
+  if (found.is_in_doubt) return found;
+  found.start = best.second;
+  found.pointer = into(best.first->shape, found.start, address);
+  found.name = best.first->name;
   return found;
 }
 
@@ -112,6 +141,7 @@ Touch Pointers::touch_object(const Value& address, std::uint32_t size, bool is_f
     return {is_scalar ? AccessKind::variable : AccessKind::field, address.evidence, found, nullptr,
             object.name};
   }
+  if (object.is_in_doubt) return {.evidence = Evidence::conflict};
   if (address.is(Kind::frame)) {
     // With an index it is an array, of which nothing is known.
     if (address.stride != 0)
@@ -165,7 +195,8 @@ Value Pointers::find_container(const Value& pointer, std::uint32_t size) {
       shapes_->kind(pointer.id) != Shape::Kind::record)
     return pointer;
   // A sum says where the container starts. An access does not, so there the member must be the only
-  // one of its type.
+  // one of its type, and not of one that lists of all kinds are made of.
+  if (size != 0 && shapes_->is_link(pointer.id)) return pointer;
   std::optional<Value> found;
   for (const ShapeId outer : locals_->mentioned()) {
     for (const Part& part : (*shapes_)[outer].parts) {
@@ -211,10 +242,12 @@ Value Pointers::refine(const Value& value, const Value& stated, Moment moment) {
     return same;
   }
   const Located object = locate(value, moment);
-  if (object.pointer.is(Kind::pointer) && holds(object.pointer, stated)) {
+  // An owner that only some paths are known to have is given up.
+  const bool is_sure = !value.is(Kind::pointer) || value.evidence != Evidence::merge;
+  if (is_sure && object.pointer.is(Kind::pointer) && holds(object.pointer, stated)) {
     Value kept = value;
-    if (value.is(Kind::pointer) && value.evidence == Evidence::merge) return kept;
-    kept.evidence = std::min(value.evidence, Evidence::flow);
+    if (value.evidence != Evidence::container)
+      kept.evidence = std::min(value.evidence, Evidence::flow);
     return kept;
   }
   // Literals and tables of the linker's have no type that the source would name.
@@ -244,10 +277,14 @@ bool Pointers::steps_through_array(const Value& pointer) {
 }
 
 Value Pointers::without_owner(const Value& pointer) {
-  if (!is_moderate(pointer.offset) ||
-      (pointer.offset == 0 && shapes_->kind(pointer.id) != Shape::Kind::array))
-    return pointer;
-  const Shapes::Ids inner = shapes_->starting_at(pointer.id, pointer.offset);
+  if (!is_moderate(pointer.offset)) return pointer;
+  Shapes::Ids inner = shapes_->starting_at(pointer.id, pointer.offset);
+  if (pointer.offset == 0) {
+    // A variable that starts with a buffer is often used as that, in turn with one on the heap.
+    const auto is_array = [&](ShapeId id) { return shapes_->kind(id) == Shape::Kind::array; };
+    if (!pointer.is_alone && !is_array(pointer.id)) return pointer;
+    inner.erase(inner.begin(), std::ranges::find_if(inner, is_array));
+  }
   if (inner.empty()) return pointer;
   Value part = Value::pointer(inner.front(), 0, pointer.evidence);
   part.is_alone = (*shapes_)[part.id].is_scalar() && pointer.stride == 0;
@@ -279,17 +316,17 @@ Value Pointers::join_pointers(const Value& left, const Value& right) {
   return left.id == right.id ? both : Value{};
 }
 
+Value Pointers::join_with_untyped(const Value& address, const Value& pointer) {
+  Value typed = without_owner(pointer).by(Evidence::merge);
+  typed.is_alone &= (*shapes_)[typed.id].is_scalar() && address.offset != 0;
+  typed.detail = 0;
+  return typed;
+}
+
 Value Pointers::join(const Value& left, const Value& right, const Value& fresh, Moment moment) {
   if (left == right) return left;
   if (left.is(Kind::conflict) || right.is(Kind::conflict)) return {};
-  if (left.is_number() && right.is_number()) {
-    Value number = fresh;
-    number.stride = std::max(common_stride(left, right), 1);
-    // Null, or some pointer; or a count, whose start tells where in an array it begins.
-    if (number.stride != 1 || left.is(Kind::constant)) number.offset = left.offset;
-    if (number.stride == 1 && (number.offset < 0 || number.offset > 4096)) number.offset = 0;
-    return number;
-  }
+  if (left.is_number() && right.is_number()) return join_numbers(left, right, fresh);
   if (left.is_number()) return join(right, left, fresh, moment);
   if (right.is(Kind::constant)) return left;  // null, or the code of an error
 
@@ -312,12 +349,8 @@ Value Pointers::join(const Value& left, const Value& right, const Value& fresh, 
     if (has_one ? one.start == other.start && steps_through_array(inside) : !has_other) return both;
   }
   if (has_one && has_other) return join_pointers(one.pointer, other.pointer);
-  if (has_one || has_other) {
-    Value typed = without_owner(has_one ? one.pointer : other.pointer).by(Evidence::merge);
-    typed.is_alone &= (*shapes_)[typed.id].is_scalar() && (has_one ? left : right).offset != 0;
-    typed.detail = 0;
-    return (has_one ? right : left).is(Kind::either) ? Value{} : typed;
-  }
+  if (has_one) return right.is(Kind::either) ? Value{} : join_with_untyped(left, one.pointer);
+  if (has_other) return left.is(Kind::either) ? Value{} : join_with_untyped(right, other.pointer);
   return left.is(Kind::vtable) && right.is(Kind::vtable)
              ? Value{.kind = Kind::vtable, .evidence = Evidence::flow}
              : fresh;

@@ -46,6 +46,8 @@ class Pointers {
   // Of a pointer from which a constant has been taken, as `container_of` does.
   Value find_container(const Value& pointer, std::uint32_t size = 0);
 
+  // Of each instruction that `Locals::is_anchor`.
+  void note_anchor(Moment moment) { anchors_[moment.instruction] = moment.registers; }
   // The size of what a pointer into the frame can reach from there.
   std::int64_t extent_in_frame(const Value& address, Moment moment);
 
@@ -55,8 +57,11 @@ class Pointers {
     std::string_view name{};
     std::int64_t start = 0;
     ShapeId spilled = 0;
+    bool is_in_doubt = false;
   };
 
+  std::optional<std::int64_t> start_of(const FrameObject& object, std::uint32_t frame,
+                                       Moment moment) const;
   Located locate(const Value& address, Moment moment);
   Located locate_in_frame(const Value& address, Moment moment);
   const Fit* fit(const Value& pointer, std::uint32_t size, bool is_floating);
@@ -65,6 +70,7 @@ class Pointers {
   bool holds(const Value& outer, const Value& inner);
   bool steps_through_array(const Value& pointer);
   Value join_pointers(const Value& left, const Value& right);
+  Value join_with_untyped(const Value& address, const Value& pointer);
   Value without_owner(const Value& pointer);
 
   const Program* program_;
@@ -72,6 +78,7 @@ class Pointers {
   Fits* fits_;
   Shapes* shapes_;
   const Locals* locals_;
+  absl::flat_hash_map<std::uint32_t, Registers> anchors_;
 };
 
 }  // namespace dverg::access

@@ -19,6 +19,12 @@ std::int64_t bounded(std::uint64_t size) {
   return size < largest ? static_cast<std::int64_t>(size) : 0;
 }
 
+void add_virtual_base(Shape& record, ShapeId base) {
+  auto& bases = record.virtual_bases;
+  if (bases.size() < limits::nested_fields && std::ranges::find(bases, base) == bases.end())
+    bases.push_back(base);
+}
+
 }  // namespace
 
 ShapeId Shapes::of(const dwarf::Entry& entry) {
@@ -138,7 +144,6 @@ void Shapes::read_parts(Shape& record, unsigned depth) {
   std::vector<Part> parts;
   for (std::uint32_t i = 0; i < node.member_count; ++i) {
     const types::Member member = types_.graph().members_of(type)[i];
-    if (member.role == types::Role::virtual_base) continue;
     Part part{.name = member.name.view(),
               .offset = bounded(member.bit_offset() / 8),
               .shape = of(member.type),
@@ -147,6 +152,12 @@ void Shapes::read_parts(Shape& record, unsigned depth) {
               .is_variant = node.kind == TypeKind::union_ || member.role >= types::Role::variant};
     read(part.shape, depth + 1);
     const Shape& inner = shapes_[part.shape];
+    const bool is_virtual = member.role == types::Role::virtual_base;
+    if (is_virtual) add_virtual_base(record, part.shape);
+    if ((is_virtual || part.is_base) && &inner != &record) {
+      for (const ShapeId base : inner.virtual_bases) add_virtual_base(record, base);
+    }
+    if (is_virtual) continue;
     part.size = part.is_bit_field ? bounded(((member.bit_offset() % 8) + member.bit_size + 7) / 8)
                                   : inner.size;
     // One that is still being read holds itself.
@@ -179,29 +190,35 @@ const std::string& Shapes::name(ShapeId id) {
 }
 
 template <typename Visit>
-bool Shapes::any_holding(ShapeId id, std::int64_t offset, unsigned& budget, const Visit& visit) {
+bool Shapes::any_holding(ShapeId id, std::int64_t offset, const Visit& visit) {
+  unsigned budget = limits::tried_fields;
+  return any_holding(id, offset, visit, budget, 0);
+}
+
+template <typename Visit>
+bool Shapes::any_holding(ShapeId id, std::int64_t offset, const Visit& visit, unsigned& budget,
+                         unsigned depth) {
+  if (budget == 0 || depth > limits::nested_fields) return false;
   const Shape& shape = (*this)[id];
-  if (budget == 0 || offset < 0 || (offset >= shape.size && !shape.is_open && offset != 0))
-    return false;
+  if (offset < 0 || (offset >= shape.size && !shape.is_open && offset != 0)) return false;
   --budget;
   if (visit(id, offset)) return true;
   if (shape.kind == Kind::array) {
     const std::int64_t step = (*this)[shape.target].size;
-    return step != 0 && any_holding(shape.target, offset % step, budget, visit);
+    return step != 0 && any_holding(shape.target, offset % step, visit, budget, depth + 1);
   }
   for (const Part& part : shape.parts) {
     if (part.offset > offset) break;
     const bool may_run_on = part.is_variant || &part == &shape.parts.back();
     if (part.is_bit_field || (offset >= part.offset + part.size && !may_run_on)) continue;
-    if (any_holding(part.shape, offset - part.offset, budget, visit)) return true;
+    if (any_holding(part.shape, offset - part.offset, visit, budget, depth + 1)) return true;
   }
   return false;
 }
 
 Shapes::Ids Shapes::starting_at(ShapeId outer, std::int64_t offset) {
   Ids found;
-  unsigned budget = limits::tried_fields;
-  any_holding(outer, offset, budget, [&](ShapeId id, std::int64_t within) {
+  any_holding(outer, offset, [&](ShapeId id, std::int64_t within) {
     if (within == 0) found.push_back(id);
     return false;
   });
@@ -212,15 +229,18 @@ bool Shapes::embeds(ShapeId outer, std::int64_t offset, ShapeId inner) {
   if (outer == inner) return offset == 0;
   const auto [known, is_new] = embeddings_.try_emplace({outer, offset, inner});
   if (!is_new) return known->second;
-  unsigned budget = limits::tried_fields;
-  return known->second = any_holding(outer, offset, budget, [&](ShapeId id, std::int64_t within) {
+  return known->second = any_holding(outer, offset, [&](ShapeId id, std::int64_t within) {
            return id == inner && within == 0;
          });
 }
 
+bool Shapes::is_link(ShapeId id) {
+  return std::ranges::any_of((*this)[id].parts,
+                             [&](const Part& part) { return pointee(part.shape) == id; });
+}
+
 bool Shapes::has_array_at(ShapeId outer, std::int64_t offset, std::int64_t stride) {
-  unsigned budget = limits::tried_fields;
-  return any_holding(outer, offset, budget, [&](ShapeId id, std::int64_t within) {
+  return any_holding(outer, offset, [&](ShapeId id, std::int64_t within) {
     const Shape& shape = shapes_[id];
     const std::int64_t step = shape.kind == Kind::array ? (*this)[shape.target].size : 0;
     return step != 0 && stride % step == 0 &&

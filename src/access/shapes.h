@@ -37,6 +37,8 @@ struct Shape {
   TypeId type = no_type;  // in the importer's graph; of an unnamed record, its typedef
   ShapeId target = 0;     // of a pointer or an array
   std::int64_t size = 0;  // 0 if it is not known
+  // Those of its bases too. They are no parts, as their places vary.
+  absl::InlinedVector<ShapeId, 2> virtual_bases{};
   std::vector<Part> parts{};
   std::string name{};
 
@@ -72,6 +74,8 @@ class Shapes {
   // The object itself and its parts that start at the offset, outermost first.
   Ids starting_at(ShapeId outer, std::int64_t offset);
   bool embeds(ShapeId outer, std::int64_t offset, ShapeId inner);
+  // Whether it is a node of a list or tree: one of its own members points to its type.
+  bool is_link(ShapeId id);
   // Whether the offset lies in an array whose elements such steps move through.
   bool has_array_at(ShapeId outer, std::int64_t offset, std::int64_t stride);
 
@@ -86,7 +90,10 @@ class Shapes {
   void read_parts(Shape& record, unsigned depth);
   // Visits `(id, offset within it)` for each object that holds the byte, until that gives true.
   template <typename Visit>
-  bool any_holding(ShapeId id, std::int64_t offset, unsigned& budget, const Visit& visit);
+  bool any_holding(ShapeId id, std::int64_t offset, const Visit& visit);
+  template <typename Visit>
+  bool any_holding(ShapeId id, std::int64_t offset, const Visit& visit, unsigned& budget,
+                   unsigned depth);
 
   types::TypeImporter types_;
   std::deque<Shape> shapes_;

@@ -72,7 +72,7 @@ class Solver {
     const auto name = graph_.instructions().size() + 1 + id;
     const auto type = [&](Value& value) {
       if (value.is(Value::Kind::unknown) && value.id == name && value.stride == 1)
-        value = with_.uses.typed(value).plus(value.offset);
+        value = with_.uses.typed(value);
     };
     if (graph_.blocks()[id].predecessors.size() > 1) {
       std::ranges::for_each(state.registers, type);

@@ -53,6 +53,7 @@ void Stepper::run(const code::Block& block, State& state, std::vector<Answer>* a
         changed |= row[number] != with_.locals.row(index_ - 1)[number] ? code::only(number) : 0;
     }
     apply_statements(changed);
+    if (with_.locals.is_anchor(index_)) with_.pointers.note_anchor(now());
     const Instruction& instruction = with_.graph.instructions()[index_];
     step(instruction);
     changed = (instruction.written | given_) & all_registers;
@@ -75,19 +76,25 @@ void Stepper::apply_statements(code::RegisterSet changed) {
   });
 }
 
+// Whether the displacement is an address.
+bool Stepper::is_absolute(const code::MemoryOperand& memory) const {
+  if (memory.is_relative || with_.program.is_data_address(memory.displacement)) return true;
+  const bool has_no_base =
+      memory.base == code::no_register && memory.segment == code::MemoryOperand::Segment::none;
+  const bool is_touched = memory.size != 0 && (memory.is_read || memory.is_written);
+  return has_no_base && is_touched && memory.scale != 1 && memory.displacement != 0;
+}
+
 Value Stepper::address_of(const code::MemoryOperand& memory) const {
   const Registers& registers = state_->registers;
   const Value other = fresh(in_address);
   const bool has_base = memory.base != code::no_register;
   const bool is_own = memory.segment != code::MemoryOperand::Segment::none;
-  const bool is_global = memory.is_relative ||
-                         (!is_own && !has_base && memory.scale != 1 && memory.size != 0 &&
-                          memory.is_read + memory.is_written != 0 && memory.displacement != 0) ||
-                         with_.program.is_data_address(memory.displacement);
+  const Kind base = is_absolute(memory) ? Kind::global : Kind::constant;
   Value sum = has_base ? registers[memory.base] : constant(0);
   if (memory.index != code::no_register)
     sum = add(sum, multiply(registers[memory.index], memory.scale, other), other);
-  sum = add(sum, Value::at(is_global ? Kind::global : Kind::constant, memory.displacement), other);
+  sum = add(sum, Value::at(base, memory.displacement), other);
   return is_own ? add(sum, Value::at(Kind::own_base, 0), other) : sum;
 }
 
@@ -101,11 +108,11 @@ void Stepper::touch(const Instruction& instruction) {
     const bool has_count = instruction.is_repeated && count.is(Kind::constant) &&
                            count.offset > 0 && count.offset < 1 << 16;
     if (has_count) size *= static_cast<std::uint32_t>(count.offset);
-    if ((instruction.is_repeated && !has_count) || memory.is_vague)
-      address = add(
-          address,
-          multiply(fresh(in_address), memory.is_vague && size > word ? 1 : size, fresh(in_address)),
-          fresh(in_address));
+    if ((instruction.is_repeated && !has_count) || memory.is_vague) {
+      const Value index = fresh(in_address);
+      const std::uint32_t stride = memory.is_vague && size > word ? 1 : size;
+      address = add(address, multiply(index, stride, index), index);
+    }
 
     // Until the last pass, only what a load gives is of interest.
     const bool is_needed = answers_ != nullptr || (memory.is_read && size == word);
@@ -117,11 +124,32 @@ void Stepper::touch(const Instruction& instruction) {
       answers_->push_back({found, index_, size, operand});
       with_.uses.accessed(address, size);
     }
-    if (memory.is_written && instruction.operation == Operation::other &&
-        State::names_slot(address))
-      state_->forget(address, size);
+    if (memory.is_written && instruction.operation == Operation::other) forget(address, size);
     ++operand;
   }
+}
+
+// What a store there may have changed.
+void Stepper::forget(const Value& address, std::uint32_t size) {
+  Value first = address;
+  first.stride = 0;
+  if (state_->slots.empty() || !State::names_slot(first)) return;
+  state_->forget(first, address.stride == 0 ? size : with_.pointers.extent_in_frame(first, now()));
+}
+
+// Methods follow the address that a vtable pointer holds, and distances lie before it.
+Value Stepper::load_from_vtable(const Value& address) {
+  Value entry = address;
+  if (address.offset >= 0) {
+    entry.kind = Kind::method;
+    return address.id != 0 ? entry : fresh(in_memory);
+  }
+  constexpr std::int64_t first_virtual_base = -3 * std::int64_t{word};
+  const auto& bases = with_.shapes[address.id].virtual_bases;
+  entry.kind = Kind::base_offset;
+  entry.id = bases.size() == 1 && address.offset == first_virtual_base ? bases.front() : 0;
+  entry.offset = 0;
+  return entry;
 }
 
 Value Stepper::load(const Value& address, const Touch& touch, std::uint32_t size) {
@@ -131,8 +159,12 @@ Value Stepper::load(const Value& address, const Touch& touch, std::uint32_t size
       touch.fit != nullptr ? with_.shapes.pointee(touch.fit->pointer) : touch.spilled;
   const Evidence evidence =
       std::max(touch.evidence, address.is(Kind::frame) ? Evidence::debug_info : Evidence::flow);
-  if (touch.fit != nullptr && touch.fit->vtable_of != 0)
-    return {.id = touch.fit->vtable_of, .kind = Kind::vtable, .evidence = evidence};
+  if (touch.fit != nullptr && touch.fit->vtable_of != 0) {
+    return {.id = touch.fit->vtable_of,
+            .detail = static_cast<std::uint32_t>(touch.fit->offset),
+            .kind = Kind::vtable,
+            .evidence = evidence};
+  }
   if (target != 0) {
     Value pointer = Value::pointer(target, 0, evidence);
     if (touch.fit != nullptr && !touch.fit->fields.empty()) pointer.detail = touch.fit->id;
@@ -141,11 +173,9 @@ Value Stepper::load(const Value& address, const Touch& touch, std::uint32_t size
                                                  : pointer;
   }
   if (kept != nullptr) return *kept;
-  if (address.is(Kind::vtable) && address.stride == 0 && address.offset >= 0 && address.id != 0) {
-    Value method = address;
-    method.kind = Kind::method;
-    return method;
-  }
+  // What lies just before the methods is the address of the type's description.
+  if (address.is(Kind::vtable) && address.stride == 0 && address.offset != -std::int64_t{word})
+    return load_from_vtable(address);
   if (touch.kind == AccessKind::linkage && address.is(Kind::own_base)) return address;
   if (touch.kind == AccessKind::linkage && address.is(Kind::global) &&
       with_.program.area_at(address.offset) == Program::Area::linkage) {
@@ -165,7 +195,8 @@ Value Stepper::read(const Instruction& instruction, Operand operand) {
       // An index is often narrow. So is an address, in a program that is not position-independent.
       const bool survives = operand.size == word ||
                             (operand.size == 4 && (value.is_number() || value.is(Kind::global)));
-      return survives ? value : fresh(in_memory);
+      const bool is_flag = value.is(Kind::unknown) && value.is_alone && value.stride == 1;
+      return survives || is_flag ? value : fresh(in_memory);
     }
     case Operand::Kind::memory:
       return load(addresses_[operand.number], touches_[operand.number], operand.size);
@@ -182,11 +213,10 @@ void Stepper::store(const Value& address, const Touch& touch, std::uint32_t size
                     const Value& value) {
   if (answers_ != nullptr && size == word && touch.fit != nullptr)
     with_.uses.used_as(value, with_.shapes.pointee(touch.fit->pointer));
-  if (!State::names_slot(address)) return;
-  if (size == word) {
+  if (size == word && State::names_slot(address)) {
     state_->keep(address, value);
   } else {
-    state_->forget(address, size);
+    forget(address, size);
   }
 }
 
@@ -306,6 +336,20 @@ void Stepper::leave_or_call(const Instruction& instruction) {
   for (const Escape& escape : escapes_) state_->forget(escape.address, escape.size);
 }
 
+void Stepper::assign(const Instruction& instruction, Value result) {
+  if (result.is(Kind::pointer) && result.offset < 0 && instruction.operation != Operation::move)
+    result = with_.pointers.find_container(result);
+  if (result.is(Kind::unknown) && result.id == index_ + 1 && result.stride == 1)
+    result = with_.uses.typed(result);
+  // Space for an array of variable length starts a frame of its own.
+  const Operand destination = instruction.destination;
+  const bool moves_stack =
+      destination.is_register() && destination.number == abi_.convention->stack_pointer;
+  if (moves_stack && (!result.is(Kind::frame) || result.stride != 0))
+    result = Value{.id = index_ + 1, .kind = Kind::frame};
+  write(destination, result);
+}
+
 void Stepper::step(const Instruction& instruction) {
   given_ = 0;
   if (instruction.operation == Operation::nothing) return;
@@ -315,20 +359,16 @@ void Stepper::step(const Instruction& instruction) {
   } else if (instruction.operation >= Operation::push &&
              instruction.operation <= Operation::leave) {
     move_stack(instruction);
-  } else if (std::optional<Value> result = compute(instruction)) {
-    if (result->is(Kind::pointer) && result->offset < 0 && instruction.operation != Operation::move)
-      result = with_.pointers.find_container(*result);
-    if (result->is(Kind::unknown) && result->id == index_ + 1 && result->stride == 1)
-      result = with_.uses.typed(*result).plus(result->offset);
-    // Space for an array of variable length starts a frame of its own.
-    if (instruction.destination.is_register() &&
-        instruction.destination.number == abi_.convention->stack_pointer &&
-        (!result->is(Kind::frame) || result->stride != 0))
-      result = Value{.id = index_ + 1, .kind = Kind::frame};
-    write(instruction.destination, *result);
+  } else if (const std::optional<Value> result = compute(instruction)) {
+    assign(instruction, *result);
   }
+  // A byte that is made from no operand is the outcome of a comparison.
+  const bool is_flag = instruction.destination.is_register() && instruction.destination.size == 1 &&
+                       instruction.source.kind == Operand::Kind::none;
   for_each_register(instruction.written & ~given_ & all_registers, [&](code::Register number) {
-    state_->registers[number] = with_.uses.typed(fresh(number));
+    Value value = fresh(number);
+    value.is_alone = is_flag;
+    state_->registers[number] = with_.uses.typed(value);
   });
 }
 

@@ -47,13 +47,17 @@ class Stepper {
   Value fresh(code::Register number) const { return Value::unknown(index_ + 1, number); }
   void apply_statements(code::RegisterSet changed);
   void step(const code::Instruction& instruction);
+  bool is_absolute(const code::MemoryOperand& memory) const;
   Value address_of(const code::MemoryOperand& memory) const;
   void touch(const code::Instruction& instruction);
+  Value load_from_vtable(const Value& address);
   Value read(const code::Instruction& instruction, code::Operand operand);
   Value load(const Value& address, const Touch& touch, std::uint32_t size);
   void write(code::Operand operand, const Value& value);
   void store(const Value& address, const Touch& touch, std::uint32_t size, const Value& value);
   std::optional<Value> compute(const code::Instruction& instruction);
+  void forget(const Value& address, std::uint32_t size);
+  void assign(const code::Instruction& instruction, Value result);
   void move_stack(const code::Instruction& instruction);
   void leave_or_call(const code::Instruction& instruction);
   const Signature* signature_of(const code::Instruction& call);

@@ -26,7 +26,7 @@ class Uses {
   // The value itself, unless it has got a type.
   Value typed(const Value& fresh) const {
     const auto found = types_.empty() ? types_.end() : types_.find(fresh.name());
-    return found != types_.end() ? found->second : fresh;
+    return found != types_.end() ? found->second.plus(fresh.offset) : fresh;
   }
 
  private:

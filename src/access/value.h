@@ -20,8 +20,9 @@ struct Value {
     own_base,  // of this thread's or this processor's data
     pointer,   // to an object of the shape `id`. `detail` is the fit that it was loaded from
     either,    // to one of the objects of the statement `id`; see `Locals`
-    vtable,    // of the class `id`
+    vtable,    // of the class `id`. `detail` is the offset that it was loaded from
     method,    // what that vtable holds at the offset
+    base_offset,  // to the virtual base `id`, from the vtable pointer at the offset `detail`
     conflict,
   };
 
@@ -31,7 +32,9 @@ struct Value {
   std::uint32_t detail = 0;
   Kind kind = Kind::conflict;
   AccessEvidence evidence = AccessEvidence::address;
-  bool is_alone = false;  // the object is no element of an array
+  // The object is no element of an array. Of a number: it is one of two, so it is more likely a
+  // choice between fields than an index.
+  bool is_alone = false;
 
   static Value unknown(std::uint32_t id, std::uint32_t detail) {
     return {.stride = 1, .id = id, .detail = detail, .kind = Kind::unknown};
