@@ -1,6 +1,7 @@
 #include "access/arithmetic.h"
 
 #include <numeric>
+#include <utility>
 
 namespace dverg::access {
 namespace {
@@ -30,9 +31,10 @@ Value add(const Value& left, const Value& right, const Value& fresh) {
   if (left.is(Kind::constant) || left.kind > right.kind) return add(right, left, fresh);
   // From here on, `left` comes no later among the kinds.
   if (right.is(Kind::base_offset)) {
-    const bool is_from_vtable = left.is(Kind::pointer) && left.offset == right.detail;
+    const bool is_from_vtable = left.is(Kind::pointer) && std::cmp_equal(left.offset, right.detail);
     if (!is_from_vtable || right.id == 0) return left.is(Kind::unknown) ? fresh : Value{};
-    return Value::pointer(right.id, right.offset, left.evidence).by(right.evidence);
+    const Value base = Value::pointer(right.id, right.offset, left.evidence).by(right.evidence);
+    return with_stride(base, std::gcd(left.stride, right.stride));
   }
   if (right.is(Kind::unknown)) {
     if (left.name() != right.name())

@@ -49,6 +49,8 @@ class Search {
 
   // Whether the stride was found to be the very size of an array's elements.
   bool steps_by_one() const { return steps_by_one_; }
+  // Whether one step would leave that array.
+  bool starts_at_end() const { return starts_at_end_; }
 
   bool is_exact(const Leaves& leaves) const {
     return leaves.front().begin == 0 && std::ranges::max(leaves, {}, &Leaf::end).end == size_;
@@ -62,12 +64,9 @@ class Search {
     const std::int64_t step = element.size;
     if (step == 0 || (offset < 0 && stride != 0)) return;
     const bool steps_through = stride != 0 && stride % step == 0;
-    if (stride != 0 && !array.is_open) {
-      if (stride >= array.size) return;
-      // `next[i - 1]` looks like an index from the last element of what lies before `next`.
-      if (steps_through && offset >= step && offset + stride >= array.size) return;
-    }
+    if (stride != 0 && !array.is_open && stride >= array.size) return;
     steps_by_one_ |= stride == step;
+    starts_at_end_ |= steps_through && !array.is_open && offset + stride >= array.size;
     const std::int64_t within = offset % step;
     if (offset < 0 || within + size_ > step) {
       const std::int64_t end = array.is_open ? size_ : std::min(size_, array.size - offset);
@@ -156,9 +155,10 @@ class Search {
   std::int64_t size_;
   bool is_floating_;
   bool steps_by_one_ = false;
+  bool starts_at_end_ = false;
   unsigned depth_ = 0;
   unsigned budget_ = limits::tried_fields;
-  const std::string none_{};
+  std::string none_;
   const std::string* enclosing_ = &none_;  // the path of the record whose part is being visited
 };
 
@@ -167,6 +167,7 @@ struct Covered {
   Leaves leaves;
   bool is_exact;
   bool steps_by_one;
+  bool starts_at_end;
 
   bool names_same(const Covered& other) const {
     return std::ranges::equal(leaves, other.leaves, {}, &Leaf::path, &Leaf::path);
@@ -181,14 +182,15 @@ std::optional<Covered> cover(Shapes& shapes, const Reach& reach, std::int64_t of
   search.visit(reach.shape, offset, reach.stride, "", leaves);
   if (leaves.empty()) return std::nullopt;
   const bool is_exact = search.is_exact(leaves);
-  return Covered{offset, std::move(leaves), is_exact, search.steps_by_one()};
+  return Covered{offset, std::move(leaves), is_exact, search.steps_by_one(),
+                 search.starts_at_end()};
 }
 
 // A compiler folds the constant of `a[i - 1]` into the offset, which then lies beside the array. So
-// unless it lies in one whose elements have the stride's size, those nearby must agree.
+// unless it lies well within one whose elements have the stride's size, those nearby must agree.
 std::optional<Covered> cover_with_index(Shapes& shapes, const Reach& reach) {
   std::optional<Covered> found = cover(shapes, reach, reach.offset);
-  if (reach.stride <= 1 || (found && found->steps_by_one)) return found;
+  if (reach.stride <= 1 || (found && found->steps_by_one && !found->starts_at_end)) return found;
   for (const int steps : {1, 2, -1, -2}) {
     std::optional<Covered> near = cover(shapes, reach, reach.offset + (steps * reach.stride));
     if (!near || !near->steps_by_one || !near->is_exact) continue;
@@ -201,7 +203,7 @@ std::optional<Covered> cover_with_index(Shapes& shapes, const Reach& reach) {
 bool misses_array(const Shape& array, const Reach& reach) {
   if (!reach.is_alone || array.is_open) return false;
   if (reach.offset < 0 || reach.offset >= array.size) return true;
-  // As in `Search::visit_array`, it may be meant for the next variable.
+  // `next[i - 1]` looks like an index from the last element of what lies before `next`.
   return reach.stride != 0 && reach.offset >= reach.stride &&
          reach.offset + reach.stride >= array.size;
 }
@@ -215,8 +217,8 @@ std::optional<Fit> fit_scalar(const Shape& scalar, const Reach& reach, bool is_a
 
   Fit fit{.shape = reach.shape, .offset = wrap(reach.offset, scalar.size)};
   fit.is_exact = fit.offset == 0 && size % scalar.size == 0;
-  const bool is_part_of_one = fit.offset + size <= scalar.size &&
-                              reach.stride % scalar.size == 0 && (is_array || is_in_first);
+  const bool is_part_of_one = fit.offset + size <= scalar.size && reach.stride % scalar.size == 0 &&
+                              (is_array || is_in_first);
   if (!fit.is_exact && !is_part_of_one) return std::nullopt;
   if (fit.is_exact && size == scalar.size && scalar.kind == Kind::pointer)
     fit.pointer = reach.shape;

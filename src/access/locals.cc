@@ -27,6 +27,11 @@ ShapeId pointee_at(Shapes& shapes, ShapeId shape, std::int64_t offset) {
   return found;
 }
 
+std::uint64_t declared_line(const Entry& variable) {
+  const std::optional line = dwarf::inherited(variable, At::decl_line);
+  return line ? line->value.number : 0;
+}
+
 }  // namespace
 
 struct Locals::Variable {
@@ -42,6 +47,7 @@ Locals::Locals(const Entry* function, const code::FlowGraph& graph, const Abi& a
   if (function == nullptr) return;
   read_frame_base(*function);
   read_scopes(*function);
+  std::ranges::sort(inlined_calls_, {}, &InlinedCall::owner_and_first);
   std::ranges::sort(mentioned_);
   mentioned_.erase(std::ranges::unique(mentioned_).begin(), mentioned_.end());
 }
@@ -71,10 +77,37 @@ Locals::Stretch Locals::stretch_of(std::uint64_t begin, std::uint64_t end) const
   return {index(begin), index(end)};
 }
 
+Locals::Scope Locals::read_scope(const Entry& entry, const Scope& outer) {
+  if (entry.tag() == Tag::GNU_formal_parameter_pack) return outer;
+  Scope scope{{}, outer.owner};
+  ranges_.clear();
+  dwarf::append_code_ranges(entry, ranges_);
+  for (const dwarf::Range range : ranges_) {
+    const Stretch stretch = stretch_of(range.begin, range.end);
+    if (stretch.first < stretch.end) scope.code.push_back(stretch);
+  }
+  if (entry.tag() != Tag::inlined_subroutine) return scope;
+  scope.owner = ++inlined_copies_;
+  if (const std::uint64_t line = entry.value(At::call_line).number; line != 0) {
+    for (const Stretch part : scope.code)
+      inlined_calls_.push_back({{outer.owner, part.first}, part.end, line});
+  }
+  return scope;
+}
+
+bool Locals::is_unborn(const FrameObject& object, std::uint32_t instruction) const {
+  const auto after = std::ranges::upper_bound(inlined_calls_, std::pair(object.owner, instruction),
+                                              {}, &InlinedCall::owner_and_first);
+  if (after == inlined_calls_.begin()) return false;
+  const InlinedCall& call = after[-1];
+  return call.owner_and_first.first == object.owner && instruction < call.end &&
+         call.line < object.line;
+}
+
 void Locals::read_scopes(const Entry& function) {
   // By depth.
-  std::vector<Scope> scopes{{{0, static_cast<std::uint32_t>(rows_.size())}}};
-  std::vector<dwarf::Range> ranges;
+  std::vector<Scope> scopes(1);
+  scopes.front().code.push_back({0, static_cast<std::uint32_t>(rows_.size())});
   for (dwarf::Walker walker(function); walker.next();) {
     const Entry entry = walker.entry();
     const unsigned depth = walker.depth();
@@ -94,12 +127,7 @@ void Locals::read_scopes(const Entry& function) {
       case Tag::GNU_formal_parameter_pack:
         if (!entry.has_children()) break;
         scopes.resize(std::max<std::size_t>(scopes.size(), depth + 1));
-        ranges.clear();
-        dwarf::append_code_ranges(entry, ranges);
-        scopes[depth].clear();
-        if (entry.tag() == Tag::GNU_formal_parameter_pack) scopes[depth] = scopes[depth - 1];
-        for (const dwarf::Range range : ranges)
-          scopes[depth].push_back(stretch_of(range.begin, range.end));
+        scopes[depth] = read_scope(entry, scopes[depth - 1]);
         continue;
       default:
         break;
@@ -135,8 +163,9 @@ void Locals::read_variable(const Entry& entry, const Scope& scope, bool is_given
   absl::InlinedVector<Operation, 8> operations;
   for (dwarf::LocationRange range : dwarf::read_locations(entry)) {
     if (range.begin.address == range.end.address) continue;
-    const Scope own =
-        range.is_unbounded() ? scope : Scope{stretch_of(range.begin.address, range.end.address)};
+    const Stretches own = range.is_unbounded()
+                              ? scope.code
+                              : Stretches{stretch_of(range.begin.address, range.end.address)};
     const auto take = [&](std::int64_t start, bool is_whole) {
       for (const Stretch stretch : own) read_piece(variable, operations, start, is_whole, stretch);
       operations.clear();
@@ -188,6 +217,8 @@ void Locals::read_piece(const Variable& variable, std::span<const Operation> ope
              (variable.has_one_place || shapes_->kind(variable.shape) != Shape::Kind::pointer)) {
     object.shape = variable.shape;
     object.name = dwarf::bare_name(variable.entry);
+    object.owner = variable.scope.owner;
+    if (variable.entry.tag() == Tag::variable) object.line = declared_line(variable.entry);
   } else {
     object.kind = FrameObject::Kind::spill;
     object.shape = pointee_at(*shapes_, variable.shape, start);
@@ -211,12 +242,12 @@ void Locals::place(const Variable& variable, FrameObject object) {
     added.end = end;
   };
   const bool is_first = frame_.size() == variable.first_object;
-  object.anchor = object.first;
+  object.anchor = object.end - 1;  // the first may be padding
   add(object.kind, object.first, object.end);
 
   // A pointer's location often outlasts its scope, and the object too.
   if (object.kind == Kind::temporary && shapes_->kind(object.shape) == Shape::Kind::record) {
-    for (const Stretch part : variable.scope)
+    for (const Stretch part : variable.scope.code)
       add(Kind::in_use, std::max(part.first, object.first), std::min(part.end, object.end));
   }
   // Clang drops a variable's location while some of it is in registers. Small ones do move.
@@ -224,7 +255,7 @@ void Locals::place(const Variable& variable, FrameObject object) {
   if (object.kind == Kind::variable && !variable.has_one_place && is_first &&
       (*shapes_)[object.shape].size > two_registers) {
     anchors_.insert(object.anchor);
-    for (const Stretch part : variable.scope) add(Kind::home, part.first, part.end);
+    for (const Stretch part : variable.scope.code) add(Kind::home, part.first, part.end);
   }
 }
 

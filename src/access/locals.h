@@ -49,6 +49,9 @@ struct FrameObject {
   ShapeId shape = 0;
   std::string_view name{};
   std::uint32_t anchor = 0;  // of a home, an instruction at which the base is as stated
+  // Of a local: its function or inlined copy, and the line that declares it.
+  std::uint32_t owner = 0;
+  std::uint64_t line = 0;
 };
 
 // For one thread. It borrows what it is given.
@@ -66,6 +69,9 @@ class Locals {
   std::span<const FrameObject> frame() const { return frame_; }
   // The records that its locals point to, even those that were optimized out.
   std::span<const ShapeId> mentioned() const { return mentioned_; }
+  // Whether the instruction is of a call that comes before the variable's declaration. Its room
+  // may then be a temporary's.
+  bool is_unborn(const FrameObject& object, std::uint32_t instruction) const;
   bool is_anchor(std::uint32_t instruction) const { return anchors_.contains(instruction); }
   // Null if it is not stated.
   const dwarf::Entry* callee(const code::Instruction& call) const;
@@ -75,11 +81,21 @@ class Locals {
     std::uint32_t first;
     std::uint32_t end;
   };
-  using Scope = absl::InlinedVector<Stretch, 2>;
+  using Stretches = absl::InlinedVector<Stretch, 2>;
+  struct Scope {
+    Stretches code;
+    std::uint32_t owner = 0;  // as `FrameObject::owner`
+  };
+  struct InlinedCall {
+    std::pair<std::uint32_t, std::uint32_t> owner_and_first;
+    std::uint32_t end;
+    std::uint64_t line;
+  };
   struct Variable;
 
   void read_frame_base(const dwarf::Entry& function);
   void read_scopes(const dwarf::Entry& function);
+  Scope read_scope(const dwarf::Entry& entry, const Scope& outer);
   void read_call(const dwarf::Entry& call);
   void read_variable(const dwarf::Entry& entry, const Scope& scope, bool is_given);
   void read_piece(const Variable& variable, std::span<const dwarf::Operation> operations,
@@ -99,6 +115,9 @@ class Locals {
   absl::flat_hash_map<std::tuple<std::uint16_t, ShapeId, std::int32_t>, std::uint16_t> extended_;
   std::vector<FrameObject> frame_;
   absl::flat_hash_set<std::uint32_t> anchors_;
+  std::vector<InlinedCall> inlined_calls_;  // sorted
+  std::uint32_t inlined_copies_ = 0;
+  std::vector<dwarf::Range> ranges_;  // scratch
   std::vector<ShapeId> mentioned_;
   absl::flat_hash_map<std::uint64_t, dwarf::Entry> callees_;  // by return address
 };

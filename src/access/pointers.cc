@@ -60,7 +60,8 @@ Pointers::Located Pointers::locate_in_frame(const Value& address, Moment moment)
     if (!start || address.offset < *start) continue;
     if (object.kind == FrameObject::Kind::spill) {
       if (address.offset == *start && address.stride == 0) found.spilled = object.shape;
-    } else if (address.offset < *start + (*shapes_)[object.shape].size) {
+    } else if (address.offset < *start + (*shapes_)[object.shape].size &&
+               !locals_->is_unborn(object, moment.instruction)) {
       there.emplace_back(&object, *start);
     }
   }
@@ -299,6 +300,11 @@ Value Pointers::join_pointers(const Value& left, const Value& right) {
   if (left.detail != right.detail) both.detail = 0;
   if (left.id == right.id) {
     both.stride = common_stride(left, right);
+    // These are fields of two containers, and not steps through an array of links.
+    const bool is_outside = left.offset < 0 || right.offset < 0;
+    if (is_outside && left.offset != right.offset && shapes_->is_link(left.id) &&
+        both.stride != (*shapes_)[left.id].size)
+      return {};
     if (left.offset == right.offset || steps_through_array(both)) return both;
   }
   if (!is_moderate(left.offset) || !is_moderate(right.offset)) return {};

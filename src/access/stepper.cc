@@ -29,7 +29,7 @@ Value constant(std::int64_t number) { return Value::at(Kind::constant, number); 
 
 }  // namespace
 
-State Stepper::entry_state() {
+State Stepper::entry_state() const {
   State state;
   for (code::Register number = 0; number < register_count; ++number)
     state.registers[number] = with_.uses.typed(Value::unknown(0, number));

@@ -32,7 +32,7 @@ class Stepper {
  public:
   explicit Stepper(const Workspace& workspace) : with_(workspace), abi_(workspace.program.abi()) {}
 
-  State entry_state();
+  State entry_state() const;
   // With `answers`, it appends to them, and tells `Uses` what it sees.
   void run(const code::Block& block, State& state, std::vector<Answer>* answers);
 

@@ -1,6 +1,7 @@
 #include "access/uses.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace dverg::access {
 namespace {
@@ -38,10 +39,9 @@ std::optional<Value> Uses::type_by(const Evidence& evidence) {
   }
   Value pointer = Value::pointer(outer.shape, outer.offset, AccessEvidence::use);
   // A scalar may be a member of anything, unless all the accesses are of its size.
-  pointer.is_alone = shape.is_scalar() &&
-                     (outer.offset != 0 || std::ranges::any_of(evidence.accesses, [&](Access one) {
-                        return one.size != shape.size;
-                      }));
+  const auto is_odd = [&](Access one) { return std::cmp_not_equal(one.size, shape.size); };
+  pointer.is_alone =
+      shape.is_scalar() && (outer.offset != 0 || std::ranges::any_of(evidence.accesses, is_odd));
   bool explains_any = false;
   for (const Access access : evidence.accesses) {
     const std::int64_t offset = outer.offset + access.offset;

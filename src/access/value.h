@@ -17,11 +17,11 @@ struct Value {
     constant,
     frame,   // the call frame address, or if `id` is not 0, the stack as that instruction moved it
     global,  // an address in the module; see `Program` for those of imports and thread-locals
-    own_base,  // of this thread's or this processor's data
-    pointer,   // to an object of the shape `id`. `detail` is the fit that it was loaded from
-    either,    // to one of the objects of the statement `id`; see `Locals`
-    vtable,    // of the class `id`. `detail` is the offset that it was loaded from
-    method,    // what that vtable holds at the offset
+    own_base,     // of this thread's or this processor's data
+    pointer,      // to an object of the shape `id`. `detail` is the fit that it was loaded from
+    either,       // to one of the objects of the statement `id`; see `Locals`
+    vtable,       // of the class `id`. `detail` is the offset that it was loaded from
+    method,       // what that vtable holds at the offset
     base_offset,  // to the virtual base `id`, from the vtable pointer at the offset `detail`
     conflict,
   };

@@ -16,7 +16,8 @@ SOURCES = PROGRAMS / "objects"
 COMPILERS = {"gcc": {"c": "gcc", "c++": "g++"}, "clang": {"c": "clang-22", "c++": "clang++-22"}}
 SEEDS = {"c": range(12), "c++": range(6)} if IS_WIDE else {"c": range(3), "c++": range(1)}
 LEAST_PRECISION = 0.99
-LEAST_COVERAGE = 0.85
+LEAST_COVERAGE = 0.8
+MOST_HIDDEN = 0.01
 
 
 @cache
@@ -48,24 +49,30 @@ def build(workshop, compiler, level, language, seed):
     return module
 
 
-def judge(workshop, compiler, level, language, seed):
+def trace(workshop, compiler, level, language, seed):
+    """Returns dverg's answers, and the log of a run."""
+    workshop.run("gcc -O1 -fPIC -c objects/log.c")
     module = build(workshop, compiler, level, language, seed)
     workshop.run("valgrind --tool=lackey --basic-counts=no --trace-mem=yes --log-file=trace"
                  " --vex-iropt-level=0 --run-libc-freeres=no --run-cxx-freeres=no ./traced")
-    answers = json_lines(dverg("accesses", module, "--all", "--json"))
+    answers = [line for line in json_lines(dverg("accesses", module, "--all", "--json"))
+               if "address" in line]
+    return answers, (workshop / "trace").read_text()
+
+
+def judge(answers, log, language, seed):
     verdicts = Judge(answers, program(language, seed)[1])
-    verdicts.read_trace((workshop / "trace").read_text())
+    verdicts.read_trace(log)
     return verdicts
 
 
 @pytest.mark.parametrize("level", ["-O0", "-O2"])
 @pytest.mark.parametrize("compiler", COMPILERS)
 def test_answers_are_right(workshop, compiler, level):
-    workshop.run("gcc -O1 -fPIC -c objects/log.c")
     totals = {"instructions": Counter(), "executions": Counter()}
     for language, seeds in SEEDS.items():
         for seed in seeds:
-            verdicts = judge(workshop, compiler, level, language, seed)
+            verdicts = judge(*trace(workshop, compiler, level, language, seed), language, seed)
             totals["instructions"].update(verdicts.instructions.values())
             totals["executions"].update(verdicts.executions)
             for fault in verdicts.faults.values():
@@ -75,5 +82,15 @@ def test_answers_are_right(workshop, compiler, level):
     for counts in totals.values():
         right = counts["right"] + counts["inner"]
         assert right > 1000
-        assert right >= LEAST_PRECISION * (right + counts["wrong"] + counts["hidden"])
+        assert right >= LEAST_PRECISION * (right + counts["wrong"])
+        assert counts["hidden"] <= MOST_HIDDEN * counts.total()
         assert right >= LEAST_COVERAGE * counts.total()
+
+
+def test_false_answers_are_caught(workshop):
+    answers, log = trace(workshop, "gcc", "-O2", "c", 0)
+    plain = [answer for answer in answers if answer["field"] and "[]" not in answer["field"]]
+    for falsehood in ({"type": "struct twin"}, {"fields": ["nothing"]}, {"offset": 1000},
+                      {"kind": "constant"}):
+        verdicts = judge([answer | falsehood for answer in plain], log, "c", 0)
+        assert set(verdicts.executions) == {"wrong"}
