@@ -57,6 +57,7 @@ void add_field(JsonWriter& json, const FieldProfile& profile, std::size_t type_i
   json.key("field").string_or_null(field.path).key("offset").number(field.offset);
   add_heat(json, field.heat);
   json.key("size").number(field.size).key("variable").string_or_null(field.variable);
+  json.key("through").string_or_null(field.through);
   json.key("rank").number(type_index + 1).key("type_samples").number(type.heat.samples);
   json.key("type_size").number_or_null(type.layout ? type.layout->size.value_or(0) : 0);
   json.key("cache_line");

@@ -14,7 +14,8 @@ using profile::counted;
 // Unless a type was asked for by name.
 constexpr std::size_t longest_type = 100;
 constexpr std::size_t longest_member_type = 32;
-constexpr std::size_t longest_cold_run = 3;
+constexpr std::size_t longest_label = 56;
+constexpr std::size_t members_in_full = 12;
 constexpr std::size_t longest_order = 24;
 constexpr std::size_t most_inner_fields = 4;
 constexpr std::size_t most_shared_lines = 5;
@@ -23,20 +24,42 @@ std::string percent(std::uint64_t part, std::uint64_t whole) {
   return format("{:.1f}%", 100.0 * static_cast<double>(part) / static_cast<double>(whole));
 }
 
-std::string shortened(std::string_view text, std::size_t most) {
+std::string shortened(std::string_view text, std::size_t most, bool keeps_end = false) {
   if (text.size() <= most) return std::string(text);
-  std::size_t end = most - 3;
-  while (end != 0 && (static_cast<unsigned char>(text[end]) & 0xc0U) == 0x80) --end;  // UTF-8
-  return format("{}...", text.substr(0, end));
+  const auto boundary = [&](std::size_t at) {
+    while (at != 0 && (static_cast<unsigned char>(text[at]) & 0xc0U) == 0x80) --at;  // UTF-8
+    return at;
+  };
+  const std::size_t tail = keeps_end ? most / 2 : 0;
+  return format("{}...{}", text.substr(0, boundary(most - tail - 3)),
+                keeps_end ? text.substr(boundary(text.size() - tail)) : "");
 }
 
 std::string place_of(const CodeLine& line) {
   return line.file.empty() ? line.function : format("{}:{}", base_name(line.file), line.line);
 }
 
+// "a.x,a.y" becomes "a.{x,y}".
+std::string folded(const std::string& path) {
+  const std::size_t comma = path.find(',');
+  const std::size_t dot = path.rfind('.', comma);
+  if (comma == std::string::npos || dot == std::string::npos) return path;
+  const std::string prefix = path.substr(0, dot + 1);
+  std::string list;
+  for (std::size_t at = 0; at < path.size();) {
+    const std::size_t end = std::min(path.find(',', at), path.size());
+    if (path.compare(at, prefix.size(), prefix) != 0) return path;
+    list += (at != 0 ? "," : "") + path.substr(at + prefix.size(), end - at - prefix.size());
+    at = end + 1;
+  }
+  return format("{}{{{}}}", prefix, list);
+}
+
 std::string label_of(const FieldHeat& field) {
-  return field.variable.empty() || field.path.empty() ? field.variable + field.path
-                                                      : format("{}.{}", field.variable, field.path);
+  if (!field.through.empty()) return format("*{}", field.through);
+  const std::string path = folded(field.path);
+  return field.variable.empty() || path.empty() ? field.variable + path
+                                                : format("{}.{}", field.variable, path);
 }
 
 // The rows of one type. They are gathered first, as the widest sets each column.
@@ -51,7 +74,8 @@ class Table {
     for (std::size_t index = 0; index < members.size();) {
       std::size_t end = index;
       while (end < members.size() && by_member[end].empty()) ++end;
-      if (end - index > longest_cold_run && !view.is_chosen) {
+      if (end - index > 1 && members.size() > members_in_full && !view.is_chosen) {
+        add_rule(members[index]);
         rows_.push_back({.offset = std::to_string(members[index].bit_offset.value_or(0) / 8),
                          .name = format("({} members)", end - index)});
         index = end;
@@ -59,7 +83,7 @@ class Table {
       for (; index <= end && index < members.size(); ++index)
         add_member(members[index], by_member[index]);
     }
-    add_fields(by_member.back(), "");
+    add_fields(by_member.back(), "", "");
   }
 
   void print(Text& text) const {
@@ -107,13 +131,17 @@ class Table {
     bool is_rule = false;
   };
 
+  void add_rule(const MemberLayout& member) {
+    const std::uint64_t line = member.bit_offset.value_or(0) / 8 / cache_line_;
+    if (line <= line_) return;
+    line_ = line;
+    rows_.push_back({.name = format("cache line {}", line), .is_rule = true});
+  }
+
   void add_member(const MemberLayout& member, const Fields& fields) {
     const std::uint64_t bit = member.bit_offset.value_or(0);
     const std::uint64_t bits = member.bit_size.value_or(0);
-    if (const std::uint64_t line = bit / 8 / cache_line_; line > line_) {
-      line_ = line;
-      rows_.push_back({.name = format("cache line {}", line), .is_rule = true});
-    }
+    add_rule(member);
     Row row{.offset = member.bit_offset ? std::to_string(bit / 8) : "?",
             .size = member.is_bit_field ? format(":{}", bits) : std::to_string(bits / 8),
             .name = member.name,
@@ -126,10 +154,10 @@ class Table {
     }
     // Only the rows below have samples, so that the column adds up.
     rows_.push_back(std::move(row));
-    add_fields(fields, "  ");
+    add_fields(fields, "  ", member.name);
   }
 
-  void add_fields(Fields fields, std::string_view indent) {
+  void add_fields(Fields fields, std::string_view indent, const std::string& member) {
     Heat rest;
     const std::size_t count = fields.size();
     if (count > most_inner_fields + 1 && !view_->is_chosen) {
@@ -139,7 +167,10 @@ class Table {
       std::ranges::sort(fields);
     }
     for (const FieldHeat* field : fields) {
-      const std::string label = label_of(*field);
+      std::string label = label_of(*field);
+      if (label.starts_with(member + '.') && label.find(',' + member) == std::string::npos)
+        label.erase(0, member.size());
+      if (!view_->is_chosen) label = shortened(label, longest_label, /*keeps_end=*/true);
       add_field({.offset = std::to_string(field->offset),
                  .size = std::to_string(field->size),
                  .name = format("{}{}", indent, label.empty() ? "(through a pointer)" : label)},
@@ -298,7 +329,8 @@ class Report {
       const TypeHeat& type = profile_.types[*instruction.type];
       const FieldHeat& field = type.fields[instruction.field];
       what = shortened(type.name, longest_type);
-      if (!label_of(field).empty()) what += (field.variable.empty() ? "." : " ") + label_of(field);
+      const bool is_member = field.variable.empty() && field.through.empty();
+      if (!label_of(field).empty()) what += (is_member ? "." : " ") + label_of(field);
     }
     text_.add(format("{:>9} {:>7}  {:<6}  {} ", use.samples, use.offset,
                      use.writes ? "write" : "read", use.tid));

@@ -71,8 +71,9 @@ struct FieldHeat {
   // "stats.hits" or "slots[].key"; "x,y" if one access covers both. Empty for a scalar.
   std::string path{};
   std::string variable{};  // only where the type's kind is `variable`
+  std::string through{};   // of a scalar: the field that holds the pointer to it, if that is known
   std::uint64_t offset = 0;
-  std::uint64_t size = 0;               // of the widest access
+  std::uint64_t size = 0;               // in bytes
   bool is_indexed = false;              // `offset` is that within the first element of an array
   std::optional<std::size_t> member{};  // of the layout: the one in which the access starts
   Heat heat{};

@@ -38,7 +38,7 @@ FieldProfile profile_fields(const std::string& recording, const FieldOptions& op
   const std::unique_ptr source = capture::open_recording(
       recording, {.vmlinux = stacks.vmlinux, .kallsyms = stacks.kallsyms}, images);
   profile::FieldSamples samples(1);
-  samples.read(*source, stacks.filter);
+  samples.read(*source, stacks.filter, stacks.modules.threads);
   FieldProfile profile = profile::attribute_fields(samples, source->info(), options);
   profile.warnings = source->take_warnings();
   engine::take_module_warnings(images, profile.warnings);

@@ -15,6 +15,23 @@ Extent extent_of(const access::Answer& answer) {
           std::ranges::any_of(answer.fit->fields, is_indexed)};
 }
 
+// A flag of an integer is tested by reading just the byte that has it.
+Extent whole_field(access::Shapes& shapes, const access::Answer& answer) {
+  constexpr std::int64_t widest_scalar = 16;
+  const access::Fit& fit = *answer.fit;
+  Extent extent = extent_of(answer);
+  if (fit.is_exact || fit.fields.size() > 1) return extent;
+  for (std::int64_t back = 0; back < widest_scalar && back <= fit.offset; ++back) {
+    for (const access::ShapeId id : shapes.starting_at(fit.shape, fit.offset - back)) {
+      if (!shapes[id].is_scalar() || shapes[id].size < back + answer.size) continue;
+      extent.offset -= back;
+      extent.size = shapes[id].size;
+      return extent;
+    }
+  }
+  return extent;
+}
+
 bool keeps_address(const code::Instruction& instruction, const code::MemoryOperand& operand) {
   return (instruction.written & (code::only(operand.base) | code::only(operand.index))) == 0 &&
          operand.segment == code::MemoryOperand::Segment::none && !operand.is_vague &&
@@ -72,10 +89,14 @@ class Explainer {
     const Hit::Type*& type = known_[shape];
     if (type == nullptr) type = &types_->intern(function_->shapes, shape, hit, module_->warnings());
     hit.type = type;
-    hit.extent = extent_of(answer);
+    hit.extent = whole_field(function_->shapes, answer);
     for (const std::string& field : answer.fit->fields)
       hit.path += hit.path.empty() ? field : ',' + field;
-    if (hit.kind == SampleKind::variable) hit.variable = answer.variable;
+    if (hit.kind == SampleKind::variable) {
+      hit.variable = answer.variable;
+    } else if (hit.path.empty() && answer.through != nullptr && !answer.through->fields.empty()) {
+      hit.through = function_->shapes.name(answer.through->shape) + '.' + answer.through->fields[0];
+    }
     for (const access::Answer& other : blamer_.beside(answer.instruction)) {
       if (other.fit != nullptr && other.fit->shape == shape) hit.beside.push_back(extent_of(other));
     }
@@ -119,6 +140,11 @@ const Hit::Type& HitTypes::intern(access::Shapes& shapes, access::ShapeId shape,
   return known.type;
 }
 
+void prepare(const module::Image& image) {
+  const module::Module* module = image.module();
+  if (module != nullptr && module->debug() != nullptr) module->debug()->variables();
+}
+
 std::string explain_hits(std::span<Hit> hits, HitTypes& types, NameStyle names) {
   const module::Image* image = hits.front().site.image;
   const module::Module* module = image != nullptr ? image->module() : nullptr;
@@ -140,6 +166,7 @@ std::string explain_hits(std::span<Hit> hits, HitTypes& types, NameStyle names) 
     asked.push_back(&hit);
     addresses.push_back(*address);
   }
+  prepare(*image);  // so that its warnings do not depend on whether that was done already
   Arena storage;
   access::Survey::holding(*program, addresses).run([&](const access::Surveyed& one, unsigned) {
     if (one.function != nullptr) Explainer(*module, one, types, names, storage).explain(asked);

@@ -35,6 +35,7 @@ struct Hit {
   const Type* type = nullptr;
   std::string path{};
   std::string variable{};
+  std::string through{};
   Extent extent{};
   std::vector<Extent> beside{};  // what its basic block touches of the same type
 };
@@ -60,6 +61,9 @@ class HitTypes {
   std::mutex mutex_;
   std::map<std::string, Known> known_;
 };
+
+// Builds what `explain_hits` needs of the whole image. Any thread may call it, ahead of that.
+void prepare(const module::Image& image);
 
 // The hits are of one image, and a part of one array with all others that the types are used for.
 // Returns why they cannot be analyzed, if it is not just for lack of debug info.

@@ -1,9 +1,16 @@
 #include "profile/field_samples.h"
 
+#include <absl/cleanup/cleanup.h>
+#include <absl/container/flat_hash_set.h>
+
 #include <algorithm>
 #include <bit>
+#include <condition_variable>
+#include <mutex>
 
+#include "base/parallel.h"
 #include "base/radix_sort.h"
+#include "profile/field_hits.h"
 #include "profile/filter.h"
 #include "profile/limits.h"
 
@@ -61,7 +68,54 @@ void FieldSamples::add(const capture::Sample& sample, std::uint64_t ordinal, uns
                 [&](const Sighting& one) { return !survives(one.ordinal, part.halvings); });
 }
 
-void FieldSamples::read(capture::SampleSource& source, const StackFilter& filter) {
+// Hands images from the thread that finds them to the one that prepares them.
+class FieldSamples::Backlog {
+ public:
+  void offer(const Part& part) {
+    if (part.images.size() == seen_.size()) return;
+    const std::scoped_lock lock(mutex_);
+    for (const auto& [image, owner] : part.images) {
+      if (seen_.insert(image).second) waiting_.push_back(image);
+    }
+    changed_.notify_one();
+  }
+  void close() {
+    const std::scoped_lock lock(mutex_);
+    is_closed_ = true;
+    changed_.notify_one();
+  }
+  // Null once it is closed: the analysis then does the rest itself.
+  const module::Image* take() {
+    std::unique_lock lock(mutex_);
+    changed_.wait(lock, [&] { return is_closed_ || !waiting_.empty(); });
+    if (is_closed_) return nullptr;
+    const module::Image* image = waiting_.front();
+    waiting_.pop_front();
+    return image;
+  }
+
+ private:
+  absl::flat_hash_set<const module::Image*> seen_;
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::deque<const module::Image*> waiting_;
+  bool is_closed_ = false;
+};
+
+void FieldSamples::read(capture::SampleSource& source, const StackFilter& filter,
+                        unsigned threads) {
+  Backlog backlog;
+  parallel_for(2, threads, [&](std::size_t task, unsigned) {
+    if (task == 0) {
+      const absl::Cleanup close = [&] { backlog.close(); };
+      read(source, filter, backlog);
+    }
+    while (const module::Image* image = backlog.take()) prepare(*image);
+  });
+}
+
+void FieldSamples::read(capture::SampleSource& source, const StackFilter& filter,
+                        Backlog& backlog) {
   const Filter wanted(filter, source.info());
   Census rejected;
   std::uint64_t ordinal = 0;
@@ -74,6 +128,7 @@ void FieldSamples::read(capture::SampleSource& source, const StackFilter& filter
       }
       ++ordinal;
     }
+    backlog.offer(parts_.front());
   }
   if (ordinal != 0 && parts_.front().sites.empty()) throw rejected.nothing_passes(source.info());
 }

@@ -51,8 +51,9 @@ class FieldSamples {
   // Workers may call it side by side, as from a stage of a `Pipeline`. `ordinal` is the sample's
   // place in its source.
   void add(const capture::Sample& sample, std::uint64_t ordinal, unsigned worker);
-  // Adds all of a source, as worker 0. Throws `Error` if the filter rejects every sample.
-  void read(capture::SampleSource& source, const StackFilter& filter);
+  // Adds all of a source, as worker 0. Throws `Error` if the filter rejects every sample. That
+  // takes one thread, so meanwhile another opens and indexes the debug info of the sampled images.
+  void read(capture::SampleSource& source, const StackFilter& filter, unsigned threads);
 
   // These are for when no worker adds any more. They do not depend on which added what.
   absl::flat_hash_map<Site, Heat> sites() const;
@@ -65,6 +66,10 @@ class FieldSamples {
     std::deque<Sighting> sightings;
     unsigned halvings = 0;  // of the sightings
   };
+
+  class Backlog;
+
+  void read(capture::SampleSource& source, const StackFilter& filter, Backlog& backlog);
 
   std::vector<Part> parts_;
 };

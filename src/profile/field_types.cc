@@ -84,7 +84,7 @@ void add_types(std::span<const Hit> hits, std::span<const std::size_t> instructi
     for (const SharedLine::Use& use : line.uses) is_contended[use.instruction] = true;
   }
   const auto key = [](const Hit* hit) {
-    return std::tie(hit->variable, hit->extent.offset, hit->path);
+    return std::tie(hit->variable, hit->extent.offset, hit->path, hit->through);
   };
   for (Hits& own : group(hits)) {
     std::ranges::stable_sort(own, {}, key);
@@ -95,6 +95,7 @@ void add_types(std::span<const Hit> hits, std::span<const std::size_t> instructi
       if (at == 0 || key(&hit) != key(own[at - 1])) {
         type.fields.push_back({.path = hit.path,
                                .variable = hit.variable,
+                               .through = hit.through,
                                .offset = hit.extent.offset,
                                .is_indexed = hit.extent.is_indexed});
       }
