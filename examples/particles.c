@@ -16,7 +16,7 @@ struct particle {
   double drag;
   char notes[56];
   long bounces;
-  long made_at[7];
+  long made_at[15];
 } __attribute__((aligned(64)));
 #else
 struct particle {
@@ -27,7 +27,7 @@ struct particle {
   char name[56];
   double history[7];
   char notes[56];
-  long made_at[7];
+  long made_at[15];
 } __attribute__((aligned(64)));
 #endif
 
@@ -38,8 +38,8 @@ static void advance(struct particle *particle) {
 }
 
 int main(int argc, char **argv) {
-  const long count = argc > 1 ? atol(argv[1]) : 1000000;
-  const long steps = argc > 2 ? atol(argv[2]) : 50;
+  const long count = argc > 1 ? atol(argv[1]) : 100000;
+  const long steps = argc > 2 ? atol(argv[2]) : 500;
   if (count <= 0) return 1;
   struct particle *all = aligned_alloc(_Alignof(struct particle), count * sizeof *all);
   struct particle **queue = malloc(count * sizeof *queue);

@@ -2,6 +2,7 @@
 #include <span>
 
 #include "base/format.h"
+#include "fields_names.h"
 #include "fields_print.h"
 #include "profile/spelling.h"
 
@@ -12,8 +13,8 @@ using profile::base_name;
 using profile::counted;
 
 // Unless a type was asked for by name.
-constexpr std::size_t longest_type = 100;
-constexpr std::size_t longest_member_type = 32;
+constexpr std::size_t longest_type = 80;
+constexpr std::size_t longest_member_type = 40;
 constexpr std::size_t longest_label = 56;
 constexpr std::size_t members_in_full = 12;
 constexpr std::size_t longest_order = 24;
@@ -24,35 +25,8 @@ std::string percent(std::uint64_t part, std::uint64_t whole) {
   return format("{:.1f}%", 100.0 * static_cast<double>(part) / static_cast<double>(whole));
 }
 
-std::string shortened(std::string_view text, std::size_t most, bool keeps_end = false) {
-  if (text.size() <= most) return std::string(text);
-  const auto boundary = [&](std::size_t at) {
-    while (at != 0 && (static_cast<unsigned char>(text[at]) & 0xc0U) == 0x80) --at;  // UTF-8
-    return at;
-  };
-  const std::size_t tail = keeps_end ? most / 2 : 0;
-  return format("{}...{}", text.substr(0, boundary(most - tail - 3)),
-                keeps_end ? text.substr(boundary(text.size() - tail)) : "");
-}
-
 std::string place_of(const CodeLine& line) {
   return line.file.empty() ? line.function : format("{}:{}", base_name(line.file), line.line);
-}
-
-// "a.x,a.y" becomes "a.{x,y}".
-std::string folded(const std::string& path) {
-  const std::size_t comma = path.find(',');
-  const std::size_t dot = path.rfind('.', comma);
-  if (comma == std::string::npos || dot == std::string::npos) return path;
-  const std::string prefix = path.substr(0, dot + 1);
-  std::string list;
-  for (std::size_t at = 0; at < path.size();) {
-    const std::size_t end = std::min(path.find(',', at), path.size());
-    if (path.compare(at, prefix.size(), prefix) != 0) return path;
-    list += (at != 0 ? "," : "") + path.substr(at + prefix.size(), end - at - prefix.size());
-    at = end + 1;
-  }
-  return format("{}{{{}}}", prefix, list);
 }
 
 std::string label_of(const FieldHeat& field) {
@@ -88,11 +62,14 @@ class Table {
 
   void print(Text& text) const {
     std::size_t name_width = 5;
-    std::size_t type_width = 0;
     for (const Row& row : rows_) {
-      if (row.is_rule) continue;
-      name_width = std::max(name_width, std::min(row.name.size(), longest_member_type));
-      type_width = std::max(type_width, std::min(row.type.size(), longest_member_type));
+      if (!row.type.empty()) name_width = std::max(name_width, row.name.size());
+    }
+    std::size_t place_column = 0;
+    for (const Row& row : rows_) {
+      const std::size_t width =
+          row.type.empty() ? row.name.size() : name_width + 2 + row.type.size();
+      if (!row.place.empty() && width <= longest_type) place_column = std::max(place_column, width);
     }
     const Palette& palette = view_->palette;
     text.add(palette.faint).add("  samples   share   reads  writes  offset   size  field");
@@ -111,8 +88,10 @@ class Table {
       const std::size_t name_start = text.size();
       text.name(row.name);
       if (!row.type.empty()) text.pad_to(name_start + name_width).add("  ").name(row.type);
-      if (!row.place.empty()) {
-        text.pad_to(name_start + name_width + (type_width != 0 ? type_width + 2 : 0)).add("  ");
+      if (row.name.empty()) {
+        text.add("      ").add(palette.path).name(row.place);
+      } else if (!row.place.empty()) {
+        text.pad_to(name_start + place_column).add("  ");
         text.add(palette.path).name(row.place);
       }
       text.add(palette.plain).add('\n');
@@ -138,7 +117,7 @@ class Table {
     rows_.push_back({.name = format("cache line {}", line), .is_rule = true});
   }
 
-  void add_member(const MemberLayout& member, const Fields& fields) {
+  void add_member(const MemberLayout& member, Fields fields) {
     const std::uint64_t bit = member.bit_offset.value_or(0);
     const std::uint64_t bits = member.bit_size.value_or(0);
     add_rule(member);
@@ -148,13 +127,15 @@ class Table {
             .type = view_->is_chosen ? member.type : shortened(member.type, longest_member_type)};
     if (row.name.empty()) row.name = member.role == MemberRole::field ? "(anonymous)" : "(base)";
     if (member.role == MemberRole::discriminant) row.name = "(tag)";
-    if (fields.size() == 1 && fields.front()->path == member.name) {
-      add_field(std::move(row), *fields.front());
-      return;
+    // A row has only its own samples, not those of the rows below, so that the column adds up.
+    const auto own = std::ranges::find(fields, member.name, &FieldHeat::path);
+    if (own != fields.end()) {
+      add_field(std::move(row), **own);
+      fields.erase(own);
+    } else {
+      rows_.push_back(std::move(row));
     }
-    // Only the rows below have samples, so that the column adds up.
-    rows_.push_back(std::move(row));
-    add_fields(fields, "  ", member.name);
+    add_fields(std::move(fields), "  ", member.name);
   }
 
   void add_fields(Fields fields, std::string_view indent, const std::string& member) {
@@ -170,7 +151,7 @@ class Table {
       std::string label = label_of(*field);
       if (label.starts_with(member + '.') && label.find(',' + member) == std::string::npos)
         label.erase(0, member.size());
-      if (!view_->is_chosen) label = shortened(label, longest_label, /*keeps_end=*/true);
+      if (!view_->is_chosen) label = shortened(label, longest_label);
       add_field({.offset = std::to_string(field->offset),
                  .size = std::to_string(field->size),
                  .name = format("{}{}", indent, label.empty() ? "(through a pointer)" : label)},
@@ -189,8 +170,8 @@ class Table {
     rows_.push_back(std::move(row));
     if (!view_->is_chosen || others == 0) return;
     for (const LineHeat& line : field.lines) {
-      rows_.push_back(
-          {.place = format("{} ({}) in {}", place_of(line), line.heat.samples, line.function)});
+      rows_.push_back({.place = format("{} at {} in {}", line.heat.samples, place_of(line),
+                                       shortened(line.function, longest_label))});
     }
   }
 

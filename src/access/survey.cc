@@ -141,8 +141,9 @@ void Survey::run(const std::function<void(const Surveyed&, unsigned)>& visit,
     return !one.function && !last.function && one.extent.begin == last.extent.begin &&
            one.size == last.size;
   };
-  // Runs of equal size keep the workers in step, so that none waits long for its turn.
-  constexpr std::uint64_t bytes_per_run = 128 << 10;
+  // Runs of equal size keep the workers in step, so that none waits long for its turn. Without
+  // turns, short runs spread even a small job over all workers.
+  const std::uint64_t bytes_per_run = consume ? 128 << 10 : 16 << 10;
   std::vector<std::size_t> starts;
   std::uint64_t bytes = 0;
   for (std::size_t i = 0; i < targets_.size(); ++i) {

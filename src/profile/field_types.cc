@@ -43,14 +43,17 @@ void add_line(FieldHeat& field, const Hit& hit) {
 
 // The first access to a line takes the time, and hides how much the others use that line. So what
 // runs beside a hot access is hot too, or the new order might move it away.
-std::vector<Extent> hot_extents(Hits hits, std::uint64_t samples) {
+std::vector<Extent> hot_extents(Hits hits, std::uint64_t samples, std::uint64_t cache_line) {
   std::ranges::stable_sort(hits, std::greater(), [](const Hit* hit) { return hit->heat.samples; });
   std::vector<Extent> hot;
   std::uint64_t covered = 0;
   for (const Hit* hit : hits) {
     if (covered * 100 >= samples * hot_percent) break;
     covered += hit->heat.samples;
-    hot.insert(hot.end(), hit->beside.begin(), hit->beside.end());
+    // No order helps code that clears or copies a large object whole.
+    std::ranges::copy_if(hit->beside, std::back_inserter(hot), [&](const Extent& extent) {
+      return extent.size <= cache_line || extent.is_indexed;
+    });
   }
   return hot;
 }
@@ -117,7 +120,8 @@ void add_types(std::span<const Hit> hits, std::span<const std::size_t> instructi
       add_layout(type, *blueprint, profile.cache_line);
       // Packing what threads fight over would make it worse.
       if (!is_shared && type.heat.samples >= samples_for_order)
-        blueprint->suggest_order(hot_extents(own, type.heat.samples), profile.cache_line, type);
+        blueprint->suggest_order(hot_extents(own, type.heat.samples, profile.cache_line),
+                                 profile.cache_line, type);
     }
     profile.types.push_back(std::move(type));
   }

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from support import elf
+from support import elf, marks
 from support.call_chains import CPU_CLOCK, PAGE_FAULTS, Recording, Thread
 from support.command import dverg, json_lines
 
@@ -163,3 +163,32 @@ def test_memory_that_passes_from_one_thread_to_another_is_not_shared(scene):
     scene.restart(is_hardware=True).sample("store_due", 10, exact=True, data=HEAP + 8)
     scene.sample("load_id", 10, WORKER, exact=True, data=HEAP)
     assert [row["false_sharing"] for row in scene.rows()] == [[], []]
+
+
+def test_classes(workshop):
+    (workshop / "shelf.cc").write_text("""
+        #include <vector>
+        struct Base { virtual void f(); long id; };
+        struct Shelf : Base { long flags; std::vector<int> items; };
+        void Base::f() {}
+        extern "C" long inherited(Shelf* shelf) { return shelf->id; }
+        extern "C" char one_byte(Shelf* shelf) { return ((char*)&shelf->flags)[3]; }
+        extern "C" int element(Shelf* shelf) { return shelf->items[1]; }  // @element
+        int main() { Shelf shelf; }""")
+    scene = Scene(workshop, workshop.compile("g++ -O2 -g -fcf-protection=none shelf.cc"),
+                  is_hardware=True, precise_ip=2)
+    scene.sample("inherited", 3).sample("one_byte", 2).sample("element")
+    scene.recording.sample(MAIN, [BASE + scene.symbols["element"].address + 4])
+    rows = scene.rows()
+    assert [(row["type"], row["field"], row["offset"], row["size"]) for row in rows] == [
+        ("struct Shelf", "id", 8, 8), ("struct Shelf", "flags", 16, 8),
+        ("struct Shelf", "items._M_impl._M_start", 24, 8), ("int", None, 0, 4)]
+    assert rows[3]["through"] == "struct Shelf.items._M_impl._M_start"
+    [line] = rows[2]["lines"]  # and not the one in <vector>
+    assert marks.tag(line["file"], line["line"]) == "element"
+
+
+def test_another_machine_is_labelled(workshop):
+    scene = Scene(workshop, workshop.scales("aarch64-linux-gnu-gcc -O2 -g"))
+    assert scene.sample("weigh", 3).counts() == {"unsupported": 3}
+    assert "x86-64" in scene.fields().stderr

@@ -37,7 +37,7 @@ def test_the_load_that_misses_gets_the_samples_of_a_pointer_chase(workshop, comp
 def test_the_example_is_reordered_as_suggested(workshop, compiler):
     def suggestion(flags):
         workshop.run(f"{compiler} -O2 -g {flags} -o program", ROOT / "examples/particles.c")
-        workshop.run(f"{RECORD} ./program 200000 40")
+        workshop.run(f"{RECORD} ./program 100000 100")
         assert all(row["cache_line_certain"] for row in fields(workshop, "--type", "particle"))
         text = dverg("fields", workshop / "perf.data", "--type", "particle").stdout
         return re.findall(r"^    (\S.*);", text, re.M)
@@ -50,7 +50,8 @@ def test_the_example_is_reordered_as_suggested(workshop, compiler):
 
 @pytest.mark.parametrize("mode, flags", [("false", "--user-regs"),
                                          ("false", "--call-graph dwarf,512"),
-                                         ("true", "--user-regs"), ("apart", "--user-regs")])
+                                         ("true", "--user-regs"), ("apart", "--user-regs"),
+                                         ("overwritten", "--user-regs")])
 def test_false_sharing_by_registers(workshop, mode, flags):
     workshop.compile("gcc -O2 -g -pthread sharing.c")
     workshop.run(f"{RECORD} {flags} ./program {mode}")

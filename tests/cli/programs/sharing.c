@@ -28,11 +28,26 @@ __attribute__((noinline)) void receive_some(struct counters *counters) {
   for (int i = 0; i < 100000; i++) counters->received++;  // @received
 }
 
+// It loads a pointer to the counters over the one that it loads through.
+struct sign {
+  struct sign *volatile next;
+};
+static struct sign post __attribute__((aligned(64))) = {(struct sign *)&all[0].received};
+
+__attribute__((noinline)) void follow_some(struct sign *sign) {
+  for (int i = 0; i < 100000; i++) {
+    struct sign *at = sign;
+    __asm__ volatile("mov (%0), %0" : "+r"(at));
+    __asm__ volatile("" : : "r"(at));
+  }
+}
+
 static void *second(void *mode) {
   while (!is_done(1)) {
     if (strcmp(mode, "false") == 0) receive_some(&all[0]);
     if (strcmp(mode, "true") == 0) send_some(&all[0]);
     if (strcmp(mode, "apart") == 0) receive_some(&all[1]);
+    if (strcmp(mode, "overwritten") == 0) follow_some(&post);
   }
   return NULL;
 }

@@ -1,0 +1,16 @@
+// Long names, made to fit in a table.
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+namespace dverg::cli {
+
+// At most so many bytes. Template arguments go first, the deepest before the others.
+std::string shortened(std::string_view name, std::size_t most);
+
+// "a.x,a.y" becomes "a.{x,y}".
+std::string folded(const std::string& path);
+
+}  // namespace dverg::cli
