@@ -72,7 +72,7 @@ unsigned container_for(unsigned bit_count) { return std::max(8U, std::bit_ceil(b
 int first_byte_of(const Window& window) {
   const Term& address = window.source.left();
   const std::uint64_t offset =
-      address.kind() == Kind::module_address ? address.number() : split_sum(address).second;
+      address.kind() == Kind::module_address ? address.number() : split_address(address).second;
   const auto byte = static_cast<int>(window.first / 8);
   const unsigned end = (window.first % 8) + window.count;
   if (end == window.count && end == container_for(end)) return byte;
@@ -90,6 +90,11 @@ std::size_t number_after(std::string_view text, std::size_t position, std::size_
 }
 
 }  // namespace
+
+std::pair<Term, std::int64_t> split_address(const Term& address) {
+  if (address.size() != 8) return {address, 0};
+  return split_sum(address);
+}
 
 std::string load_from(std::int64_t offset, std::string_view base) {
   if (!std::in_range<std::int32_t>(offset))
@@ -178,7 +183,7 @@ std::string FetchWriter::word(const Term& term) const {
 std::string FetchWriter::memory(const Term& address) const {
   if (address.kind() == Kind::module_address) return global(address.number());
   if (address.kind() == Kind::constant) return format("@{:#x}", address.number());
-  const auto [base, offset] = split_sum(address);
+  const auto [base, offset] = split_address(address);
   return load_from(offset, word(base));
 }
 

@@ -37,6 +37,9 @@ struct Fetch {
   void check_limits() const;
 };
 
+// As `split_sum`, but a sum of fewer than 64 bits stays whole: it wraps, and the kernel's does not.
+std::pair<variables::Term, std::int64_t> split_address(const variables::Term& address);
+
 // "+8(%di)". Throws `Refusal` if the offset is too large.
 std::string load_from(std::int64_t offset, std::string_view base);
 

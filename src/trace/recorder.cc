@@ -11,6 +11,7 @@ namespace {
 
 using probe::Fetch;
 using probe::Refusal;
+using probe::split_address;
 using variables::Term;
 using Kind = Term::Kind;
 namespace kernel_limits = probe::kernel_limits;
@@ -228,7 +229,7 @@ std::string Recorder::word(const Term& term) const {
 std::string Recorder::memory(const Term& address) const {
   if (address.kind() == Kind::module_address || address.kind() == Kind::constant)
     return writer_.memory(address);
-  const auto [base, offset] = split_sum(address);
+  const auto [base, offset] = split_address(address);
   const Raw* raw = raw_of(base);
   if (raw == nullptr || raw->kind == Raw::Kind::number) return probe::load_from(offset, word(base));
   return raw->kind == Raw::Kind::symbol ? format("{}{:+}", raw->source, offset) : raw->source;
@@ -241,7 +242,7 @@ Recorder::Want Recorder::locate(const Term& address, std::uint32_t size) {
   Fetch{memory(address.plus(-around)), "x64[64]"}.check_limits();
   if (size > 1) Fetch{memory(address.plus(size - 1 + around)), "x64[64]"}.check_limits();
 
-  auto [term, offset] = split_sum(address);
+  auto [term, offset] = split_address(address);
   if (term.kind() == Kind::module_address || term.kind() == Kind::constant) {
     offset = static_cast<std::int64_t>(term.number() % largest_block);
     term = Term::leaf(term.kind(), term.number() - offset);
@@ -269,7 +270,7 @@ bool Recorder::is_always_there(const Term& base, std::int64_t begin, std::int64_
                  section.holds(base.number() + end - 1);
         });
   }
-  const auto [frame, top] = split_sum(frame_);
+  const auto [frame, top] = split_address(frame_);
   constexpr std::int64_t near = 4096;
   return base.kind() == Kind::register_ && base == frame && end <= top && begin >= -near;
 }
