@@ -89,7 +89,7 @@ def test_answers_are_right(workshop, compiler, level):
 
 def test_false_answers_are_caught(workshop):
     answers, log = trace(workshop, "gcc", "-O2", "c", 0)
-    plain = [answer for answer in answers if answer["field"] and "[]" not in answer["field"]]
+    plain = [answer for answer in answers if answer["fields"] and "[]" not in str(answer["fields"])]
     for falsehood in ({"type": "struct twin"}, {"fields": ["nothing"]}, {"offset": 1000},
                       {"kind": "constant"}):
         verdicts = judge([answer | falsehood for answer in plain], log, "c", 0)
