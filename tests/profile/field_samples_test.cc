@@ -18,7 +18,7 @@ std::vector<std::uint64_t> kept_of(std::uint64_t count, unsigned workers) {
                  .precise_address = 0x1010,
                  .data_address = 0x8000,
                  .user_space = space.snapshot().get()},
-                ordinal, ordinal / 256 % workers);
+                ordinal, static_cast<unsigned>(ordinal / 256) % workers);
   }
   const auto sites = samples.sites();
   EXPECT_EQ(sites.size(), 1);
