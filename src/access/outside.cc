@@ -5,7 +5,6 @@
 #include "dwarf/location_list.h"
 #include "dwarf/operation.h"
 #include "dwarf/ranges.h"
-#include "dwarf/variable_index.h"
 #include "elf/relocations.h"
 #include "module/function_flow.h"
 #include "symbolize/resolver.h"
@@ -14,6 +13,16 @@
 namespace dverg::access {
 
 using dwarf::Entry;
+
+namespace {
+
+// Vtables, type info, guards and the tables of switches.
+bool is_made_by_compiler(std::string_view symbol) {
+  return symbol.starts_with("_ZT") || symbol.starts_with("_ZGV") || symbol.starts_with("CSWTCH.") ||
+         symbol.starts_with(".L") || symbol == "__dso_handle";
+}
+
+}  // namespace
 
 std::optional<Entry> Outside::declared(std::string_view linkage_name) {
   if (unit_ == nullptr || linkage_name.empty()) return std::nullopt;
@@ -64,17 +73,33 @@ std::optional<Object> Outside::find_object(std::int64_t address) {
     const std::int64_t start = address & -static_cast<std::int64_t>(elf::undefined_room);
     return named_object(elf::undefined_symbol_at(module.binary(), start), start);
   }
-  if (const module::DebugData* debug = module.debug()) {
-    for (const Entry& variable : debug->variables().last_starting_by(address)) {
+  const auto among = [&](const dwarf::VariableIndex& index) -> std::optional<Object> {
+    for (const Entry& variable : index.last_starting_by(address)) {
       const auto start = static_cast<std::int64_t>(dwarf::fixed_address(variable).value_or(0));
       // A discarded variable is left at 0.
       if (const std::optional found = start != 0 ? holding(variable, start) : std::nullopt)
         return found;
     }
+    return std::nullopt;
+  };
+  // The unit and the symbols mostly know, which spares reading all other units.
+  if (unit_ != nullptr) {
+    if (!own_variables_) own_variables_.emplace(*unit_);
+    if (const std::optional found = among(*own_variables_)) return found;
   }
   const module::Symbols::Matches symbols = module.symbols().at(address);
-  if (symbols.empty() || symbols.front().is_code) return std::nullopt;
-  return named_object(symbols.front().name, static_cast<std::int64_t>(symbols.front().address));
+  const bool has_symbol = !symbols.empty() && !symbols.front().is_code;
+  const std::optional named =
+      has_symbol
+          ? named_object(symbols.front().name, static_cast<std::int64_t>(symbols.front().address))
+          : std::nullopt;
+  if (named && named->shape != 0 && address - named->address < (*shapes_)[named->shape].size)
+    return named;
+  const bool is_no_variable =
+      named ? is_made_by_compiler(named->name) : program_->has_all_symbols();
+  if (module.debug() == nullptr || is_no_variable) return named;
+  const std::optional found = among(module.debug()->variables());
+  return found ? found : named;
 }
 
 const Object* Outside::object_at(std::int64_t address) {

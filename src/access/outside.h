@@ -59,6 +59,7 @@ class Outside {
   absl::flat_hash_map<const void*, const Signature*> by_entry_;
   absl::flat_hash_map<std::pair<ShapeId, std::int64_t>, const Signature*> by_shape_;
   std::optional<absl::flat_hash_map<std::string_view, dwarf::Entry>> declarations_;
+  std::optional<dwarf::VariableIndex> own_variables_;
 };
 
 }  // namespace dverg::access

@@ -78,6 +78,11 @@ Program::Program(const module::Module& module) : module_(&module), abi_(&x86_64_
   }
 }
 
+bool Program::has_all_symbols() const {
+  const elf::File* file = module_->symbols_file();
+  return file != nullptr && file->find_section(".symtab") != nullptr;
+}
+
 Program::Area Program::area_at(std::uint64_t address) const {
   const auto after = std::ranges::upper_bound(areas_, address, {}, &Stretch::begin);
   return after != areas_.begin() && address < after[-1].end ? after[-1].area : Area::none;

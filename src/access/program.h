@@ -45,6 +45,8 @@ class Program {
   const module::Module& module() const { return *module_; }
   const Abi& abi() const { return *abi_; }
   bool is_kernel() const { return is_kernel_; }
+  // Whether it has more symbols than those for dynamic linking.
+  bool has_all_symbols() const;
 
   Area area_at(std::uint64_t address) const;
   // Whether a number in an instruction is the address of data.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/parallel.h"
+#include "dwarf/languages.h"
 #include "dwarf/operation.h"
 
 namespace dverg::dwarf {
@@ -26,20 +27,34 @@ bool is_thread_local(const Entry& variable) {
   return false;
 }
 
+void VariableIndex::gather(const Unit& unit, std::vector<Variable>& found) {
+  const bool is_c_unit = is_c(unit.language().value_or(Language::none));
+  for (Walker walker(unit.root()); walker.next();) {
+    const Abbreviation& abbreviation = walker.abbreviation();
+    const Tag tag = abbreviation.tag;
+    if (tag == Tag::variable) {
+      if (const std::optional<std::uint64_t> address = fixed_address(walker.entry()))
+        found.push_back({*address, &unit, walker.entry().offset_in_unit()});
+    } else if (abbreviation.has_sibling &&
+               (tag == Tag::enumeration_type || tag == Tag::subroutine_type ||
+                tag == Tag::structure_type) &&
+               is_c_unit) {
+      walker.skip_children();
+    }
+  }
+}
+
+VariableIndex::VariableIndex(const Unit& unit) {
+  unit.context().warnings().guard([&] { gather(unit, by_address_); });
+  std::ranges::stable_sort(by_address_, {}, &Variable::address);
+}
+
 VariableIndex::VariableIndex(const File& file) {
   const auto slots = file.units();
   std::vector<std::vector<Variable>> by_unit(slots.size());
   parallel_for(slots.size(), file.context().threads(), [&](std::size_t index, unsigned) {
     if (slots[index]->header().is_type_unit()) return;
-    file.context().warnings().guard([&] {
-      const Unit& unit = slots[index]->open().full();
-      for (Walker walker(unit.root()); walker.next();) {
-        if (walker.abbreviation().tag != Tag::variable) continue;
-        if (const std::optional<std::uint64_t> address = fixed_address(walker.entry())) {
-          by_unit[index].push_back({*address, &unit, walker.entry().offset_in_unit()});
-        }
-      }
-    });
+    file.context().warnings().guard([&] { gather(slots[index]->open().full(), by_unit[index]); });
   });
   for (const auto& some : by_unit) by_address_.insert(by_address_.end(), some.begin(), some.end());
   std::ranges::stable_sort(by_address_, {}, &Variable::address);

@@ -13,10 +13,11 @@ namespace dverg::dwarf {
 std::optional<std::uint64_t> fixed_address(const Entry& variable);
 bool is_thread_local(const Entry& variable);
 
-// The variables of all units that have a fixed address.
+// The variables of all units, or of one, that have a fixed address.
 class VariableIndex {
  public:
   explicit VariableIndex(const File& file);
+  explicit VariableIndex(const Unit& unit);
 
   std::optional<Entry> starting_at(std::uint64_t address) const;
   // All that start at the highest address that is not above this one.
@@ -28,6 +29,8 @@ class VariableIndex {
     const Unit* unit;
     std::uint32_t offset;
   };
+  static void gather(const Unit& unit, std::vector<Variable>& found);
+
   std::vector<Variable> by_address_;
 };
 
