@@ -31,6 +31,14 @@ def binary(name: str) -> Path:
     return path
 
 
+def with_code(name: str) -> list[str | Path]:
+    """Returns the arguments that give dverg the input's code as well as its debug info."""
+    debug = binary(name)
+    if not name.startswith("ceph"):
+        return [debug]
+    return [_unpacked("ceph-osd") / "usr/bin/ceph-osd", "--debug-file", debug]
+
+
 def addresses(name: str) -> Path:
     """Returns a file of uniformly random code addresses of the input, the same on every run."""
     path = CACHE / f"{name}.addresses"

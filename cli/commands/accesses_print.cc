@@ -159,32 +159,36 @@ void AccessPrinter::add_source_line(Text& text, const Location& location) {
 void AccessPrinter::add_disassembly(Text& text, const AccessListing& listing) {
   const Locations locations =
       symbolizer_->symbolize(listing.instructions, {.names = NameStyle::bare});
-  const Palette& palette = style_->palette;
-  if (!style_->json) {
-    text.add(listing.is_whole ? "" : "inlined into ").add(palette.name);
-    text.name(or_unknown(listing.function)).add(palette.plain);
-    const Locations entry = symbolizer_->symbolize(listing.entry_address);
-    Location outermost;
-    outermost.frames = frames_or_blank(entry[0]).last(1);
-    add_place(text, {}, &outermost);
+  const std::span all = listing.instructions;
+  const auto index_of = [&](std::uint64_t address) -> std::size_t {
+    return std::ranges::lower_bound(all, address) - all.begin();
+  };
+  if (style_->json) {
+    for (const Access& access : listing.accesses)
+      add_access(text, access, listing.function, &locations[index_of(access.address)]);
+    return;
   }
-  std::span left = listing.accesses;
+  const Palette& palette = style_->palette;
+  text.add(listing.is_whole ? "" : "inlined into ").add(palette.name);
+  text.name(or_unknown(listing.function)).add(palette.plain);
+  const Locations entry = symbolizer_->symbolize(listing.entry_address);
+  Location outermost;
+  outermost.frames = frames_or_blank(entry[0]).last(1);
+  add_place(text, {}, &outermost);
+
+  // A cold part may lie before the entry, and is shown last.
+  const std::size_t first = index_of(listing.entry_address) % all.size();
   const Frame* last = nullptr;
-  std::uint64_t last_end = listing.instructions.front();
-  for (std::size_t i = 0; i < listing.instructions.size(); ++i) {
-    const std::uint64_t address = listing.instructions[i];
-    const auto is_here = [&] { return !left.empty() && left.front().address == address; };
-    if (style_->json) {
-      for (; is_here(); left = left.subspan(1))
-        add_access(text, left.front(), listing.function, &locations[i]);
-      continue;
-    }
+  std::uint64_t last_end = all[first];
+  for (std::size_t step = 0; step < all.size(); ++step) {
+    const std::size_t index = (first + step) % all.size();
+    const std::uint64_t address = all[index];
     const InstructionText instruction = accesses_->spell(address);
     if (std::exchange(last_end, address + instruction.size) != address) text.add("    ...\n");
-    const Frame& frame = innermost(locations[i]);
+    const Frame& frame = innermost(locations[index]);
     if (frame.line != 0 &&
         (last == nullptr || frame.line != last->line || frame.file != last->file)) {
-      add_source_line(text, locations[i]);
+      add_source_line(text, locations[index]);
       last = &frame;
     }
     text.add("    ").add(palette.faint).hex(address).add(palette.plain).add("  ");
@@ -192,11 +196,13 @@ void AccessPrinter::add_disassembly(Text& text, const AccessListing& listing) {
     const std::size_t start = text.size();
     text.add(instruction.text);
     if (!instruction.callee.empty()) text.add(" <").name(instruction.callee).add('>');
-    for (std::string_view gap = "  "; is_here(); left = left.subspan(1), gap = "; ")
-      add_meaning(text.pad_to(start + width).add(gap), left.front(), palette);
+    std::string_view gap = "  ";
+    for (const Access& access :
+         std::ranges::equal_range(listing.accesses, address, {}, &Access::address))
+      add_meaning(text.pad_to(start + width).add(std::exchange(gap, "; ")), access, palette);
     text.add('\n');
   }
-  if (!style_->json) text.add('\n');
+  text.add('\n');
 }
 
 void AccessPrinter::add_totals(Text& text, const AccessTotals& totals) const {

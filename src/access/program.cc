@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <deque>
 
 #include "arch/machine.h"
 #include "base/format.h"
@@ -44,6 +45,46 @@ std::optional<std::int64_t> thread_offset(const dwarf::Entry& variable) {
   const bool is_indexed = first.op == dwarf::Op::constx || first.op == dwarf::Op::addrx;
   return (is_indexed ? unit.indexed_address(first.first) : first.first) % Program::room;
 }
+
+// The named records that some units define. For one thread, whose cache of names serves them all.
+struct RecordFinder {
+  struct Record {
+    types::Name name;
+    dwarf::Entry entry;
+    std::size_t unit_index;
+    std::pair<std::uint64_t, std::uint64_t> mark;  // its size and line
+    bool is_disputed = false;
+  };
+
+  explicit RecordFinder(types::NamePool& pool) : names(pool, ~std::uint64_t{0}) {}
+
+  void add(const Record& record) {
+    Record& known = records.try_emplace(record.name.id(), record).first->second;
+    const bool is_disputed = known.is_disputed || record.is_disputed || known.mark != record.mark;
+    if (record.unit_index < known.unit_index) known = record;
+    known.is_disputed = is_disputed;
+  }
+
+  void read(const dwarf::Unit& unit, std::size_t index) {
+    outline.read(unit, types::UnitOutline::Symbols::none);
+    for (types::UnitOutline::Place place = 1; place <= outline.own_count(); ++place) {
+      const dwarf::Entry entry = outline.entry(place);
+      const Tag tag = entry.tag();
+      if ((tag != Tag::structure_type && tag != Tag::class_type && tag != Tag::union_type) ||
+          entry.abbreviation().is_declaration)
+        continue;
+      const types::UnitOutline::Identity identity = outline.identify(place);
+      if (identity.name.empty() || identity.is_local) continue;
+      const auto [size, line] = pick(entry);
+      add({identity.name, entry, index, {size.number, line.number}});
+    }
+  }
+
+  types::DwarfNames names;
+  types::UnitOutline outline{names};
+  dwarf::Picker<At::byte_size, At::decl_line> pick;
+  absl::flat_hash_map<std::uint32_t, Record> records;
+};
 
 }  // namespace
 
@@ -148,35 +189,25 @@ const Program::ThreadLocal* Program::thread_local_by(std::int64_t address) const
 }
 
 Program::Definitions Program::find_definitions() const {
-  struct Found {
-    types::Name name;
-    dwarf::Entry entry;
-  };
   Definitions all;
-  const auto search = [&](const dwarf::Unit& unit) {
-    types::DwarfNames names(*all.names, unit.bytes().size());
-    types::UnitOutline outline(names);
-    outline.read(unit, types::UnitOutline::Symbols::none);
-    std::vector<Found> own;
-    for (types::UnitOutline::Place place = 1; place <= outline.own_count(); ++place) {
-      const dwarf::Entry entry = outline.entry(place);
-      const Tag tag = entry.tag();
-      if ((tag != Tag::structure_type && tag != Tag::class_type && tag != Tag::union_type) ||
-          entry.abbreviation().is_declaration)
-        continue;
-      const types::UnitOutline::Identity identity = outline.identify(place);
-      if (!identity.name.empty() && !identity.is_local) own.push_back({identity.name, entry});
-    }
-    return own;
-  };
-  const auto mark = [](const dwarf::Entry& entry) {
-    const auto [size, line] = entry.values<At::byte_size, At::decl_line>();
-    return std::pair(size.number, line.number);
-  };
-  for (const Found& found : module::search_units<Found>(*module_, search)) {
-    const auto [known, is_new] = all.by_name.try_emplace(found.name.view(), found.entry);
-    if (!is_new && known->second && mark(*known->second) != mark(found.entry))
-      known->second.reset();
+  if (module_->debug() == nullptr) return all;
+  const dwarf::File& file = module_->debug()->file();
+  const dwarf::ReadAhead read_ahead(file, ~std::uint64_t{0});
+  const auto slots = file.units();
+  const unsigned threads = thread_count(module_->options().threads);
+  std::deque<RecordFinder> finders;
+  for (unsigned i = 0; i < threads; ++i) finders.emplace_back(*all.names);
+  parallel_for(slots.size(), threads, [&](std::size_t index, unsigned worker) {
+    if (slots[index]->header().is_type_unit()) return;
+    module_->warnings().guard([&] { finders[worker].read(slots[index]->open().full(), index); });
+  });
+  RecordFinder& first = finders.front();
+  for (std::size_t i = 1; i < finders.size(); ++i) {
+    for (const auto& [name, record] : finders[i].records) first.add(record);
+  }
+  all.by_name.reserve(first.records.size());
+  for (const auto& [name, record] : first.records) {
+    if (!record.is_disputed) all.by_name.emplace(record.name.view(), record.entry);
   }
   return all;
 }

@@ -185,8 +185,15 @@ void Shapes::read_parts(Shape& record, unsigned depth) {
 
 const std::string& Shapes::name(ShapeId id) {
   Shape& shape = shapes_[id];
-  if (shape.name.empty()) shape.name = types::spell(types_.graph(), (*this)[id].type);
-  return shape.name;
+  if (!shape.name.empty()) return shape.name;
+  // Pointers that differ in qualifiers and typedefs have one shape, so its name has none of them.
+  std::size_t stars = 0;
+  ShapeId target = id;
+  for (; kind(target) == Kind::pointer; target = pointee(target)) ++stars;
+  if (stars != 0 && kind(target) != Kind::function && kind(target) != Kind::array)
+    return shape.name = (target != 0 ? name(target) : "void") + ' ' + std::string(stars, '*');
+  const TypeId type = (*this)[id].type;
+  return shape.name = types::spell(types_.graph(), type);
 }
 
 template <typename Visit>

@@ -3,8 +3,8 @@
 #include <absl/container/btree_map.h>
 
 #include <algorithm>
-#include <memory>
 #include <tuple>
+#include <utility>
 
 #include "base/parallel.h"
 #include "dwarf/function_index.h"
@@ -156,14 +156,10 @@ void Survey::run(const std::function<void(const Surveyed&, unsigned)>& visit,
   }
   starts.push_back(targets_.size());
 
-  struct Worker {
-    const dwarf::Unit* unit = nullptr;
-    std::unique_ptr<Analyzer> analyzer;
-  };
-  std::vector<Worker> all_workers(workers());
   const module::FunctionFlow& flow = program_->module().flow();
   const auto produce = [&](std::size_t task, unsigned number) {
-    Worker& worker = all_workers[number];
+    std::optional<Analyzer> analyzer;
+    const dwarf::Unit* last_unit = nullptr;
     std::vector<std::uint32_t> asked;
     for (std::size_t i = starts[task]; i < starts[task + 1];) {
       const Target& target = targets_[i];
@@ -174,12 +170,9 @@ void Survey::run(const std::function<void(const Surveyed&, unsigned)>& visit,
       const std::optional graph = function != nullptr ? flow.of(*function) : flow.of(target.extent);
       if (!graph) continue;
       const dwarf::Unit* unit = function != nullptr ? &function->unit() : nullptr;
-      if (!worker.analyzer || worker.unit != unit) {
-        worker.analyzer.reset();
-        worker = {unit, std::make_unique<Analyzer>(*program_, unit)};
-      }
-      const std::vector<Answer> answers = worker.analyzer->analyze(*graph, function);
-      visit({*graph, answers, worker.analyzer->shapes(), function, asked}, number);
+      if (std::exchange(last_unit, unit) != unit || !analyzer) analyzer.emplace(*program_, unit);
+      const std::vector<Answer> answers = analyzer->analyze(*graph, function);
+      visit({*graph, answers, analyzer->shapes(), function, asked}, number);
     }
   };
   if (consume) {
