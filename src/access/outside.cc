@@ -88,13 +88,13 @@ std::optional<Object> Outside::find_object(std::int64_t address) {
     if (const std::optional found = among(*own_variables_)) return found;
   }
   const module::Symbols::Matches symbols = module.symbols().at(address);
-  const bool has_symbol = !symbols.empty() && !symbols.front().is_code;
-  const std::optional named =
-      has_symbol
-          ? named_object(symbols.front().name, static_cast<std::int64_t>(symbols.front().address))
-          : std::nullopt;
-  if (named && named->shape != 0 && address - named->address < (*shapes_)[named->shape].size)
-    return named;
+  std::optional<Object> named;
+  for (const module::Symbol& symbol : symbols) {
+    if (symbol.is_code) break;
+    const std::optional one = named_object(symbol.name, static_cast<std::int64_t>(symbol.address));
+    if (one && one->shape != 0 && address - one->address < (*shapes_)[one->shape].size) return one;
+    if (!named) named = one;
+  }
   const bool is_no_variable =
       named ? is_made_by_compiler(named->name) : program_->has_all_symbols();
   if (module.debug() == nullptr || is_no_variable) return named;

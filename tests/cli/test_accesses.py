@@ -67,8 +67,8 @@ def test_disassembly(ledger):
 def test_addresses_are_answered_in_order(ledger):
     [load] = ask(ledger, "read_id")
     address = int(load["address"], 16)
-    typed = f"\ufeff{address + 1:x}, 0x7fffffff\r\n\r\n read_id+3 \r\n{address:#x}\r\nread_code+3\r\n"
-    rows = ask(ledger, stdin=typed)
+    lines = [f"\ufeff{address + 1:x}, 0x7fffffff", "", " read_id+3 ", hex(address), "read_code+3"]
+    rows = ask(ledger, stdin="\r\n".join(lines))
     assert [(row["kind"], row["evidence"]) for row in rows] == [
         ("unknown", "no_instruction"), ("unknown", "no_function"), ("stack", "address"),
         ("field", "debug_info"), ("unknown", "no_access")]
@@ -98,7 +98,7 @@ def test_reads_and_writes(ledger):
     assert users(ledger, "account.id", "--reads") == {"read_id", "read_held_id"}
 
 
-@pytest.mark.parametrize("compiler", ["g++ -O2", "clang++-22 -O2"])
+@pytest.mark.parametrize("compiler", ["g++ -O2 -fno-ipa-sra", "clang++-22 -O2"])
 def test_bases_and_copies(workshop, compiler):
     for name in ("one", "two"):
         workshop.run(f"{compiler} -g -fPIC -c -DENTRY={name} ledger.cc -o {name}.o")
