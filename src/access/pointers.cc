@@ -198,6 +198,9 @@ Value Pointers::find_container(const Value& pointer, std::uint32_t size) {
   // A sum says where the container starts. An access does not, so there the member must be the only
   // one of its type, and not of one that lists of all kinds are made of.
   if (size != 0 && shapes_->is_link(pointer.id)) return pointer;
+  // A field may as well point to the end of an array, as a vector's does.
+  if (size != 0 && pointer.detail != 0 && -pointer.offset <= (*shapes_)[pointer.id].size)
+    return pointer;
   std::optional<Value> found;
   for (const ShapeId outer : locals_->mentioned()) {
     for (const Part& part : (*shapes_)[outer].parts) {

@@ -172,7 +172,12 @@ Value Stepper::load(const Value& address, const Touch& touch, std::uint32_t size
     return kept != nullptr && !kept->is_number() ? with_.pointers.refine(*kept, pointer, now())
                                                  : pointer;
   }
-  if (kept != nullptr) return *kept;
+  if (kept != nullptr) {
+    // What was added to a counter moves it through an array, and does not choose a field.
+    const bool is_counter = touch.kind == AccessKind::variable && touch.fit->pointer == 0 &&
+                            kept->is(Kind::unknown) && kept->offset != 0;
+    return is_counter ? fresh(in_memory) : *kept;
+  }
   // What lies just before the methods is the address of the type's description.
   if (address.is(Kind::vtable) && address.stride == 0 && address.offset != -std::int64_t{word})
     return load_from_vtable(address);
