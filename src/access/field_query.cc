@@ -153,7 +153,11 @@ class FieldQuery::Search {
   }
 
  private:
-  bool spend() { return budget_ != 0 && --budget_ != 0; }
+  bool spend() {
+    if (budget_ == 0) return false;
+    --budget_;
+    return true;
+  }
 
   bool has_unknown_index() const {
     return fit_ != nullptr && std::ranges::any_of(fit_->fields, [](const std::string& field) {
