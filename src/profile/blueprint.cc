@@ -6,6 +6,7 @@
 #include "base/format.h"
 #include "base/limits.h"
 #include "dwarf/declarations.h"
+#include "dwarf/languages.h"
 #include "profile/limits.h"
 #include "types/layout.h"
 #include "types/name_pattern.h"
@@ -73,8 +74,12 @@ Blueprint::Blueprint(access::Shapes& shapes, access::ShapeId record) {
     const SourceLine declared = dwarf::declaration_line(*entry).value_or(SourceLine());
     layout_.file = declared.file;
     layout_.line = declared.line;
+    // The order is written in C, and Rust's compiler chooses its own. A unit that dwz made names no
+    // language.
+    const Language language = entry->unit().language().value_or(Language::C);
+    if (dwarf::is_c(language) || dwarf::is_cpp(language)) order_.emplace(spaces, id);
   }
-  order_.emplace(spaces, id);
+  if (!order_) return;
   for (const types::Member& member : graph.members_of(id)) {
     members_.push_back({std::string(member.name.view()),
                         order_->obstacle().empty() ? Declarer(spaces).declare(member) : "",

@@ -192,3 +192,14 @@ def test_another_machine_is_labelled(workshop):
     scene = Scene(workshop, workshop.scales("aarch64-linux-gnu-gcc -O2 -g"))
     assert scene.sample("weigh", 3).counts() == {"unsupported": 3}
     assert "x86-64" in scene.fields().stderr
+
+
+def test_rust_gets_no_order_in_c(workshop):
+    (workshop / "wide.rs").write_text("""
+        #[repr(C)] pub struct Wide { first: u64, rest: [u64; 20], last: u64 }
+        #[no_mangle] #[inline(never)] pub fn ends(wide: &Wide) -> u64 { wide.first ^ wide.last }
+        fn main() { println!("{}", ends as usize); }""")
+    scene = Scene(workshop, workshop.compile("/usr/bin/rustc -O -g wide.rs"),
+                  is_hardware=True, precise_ip=2)
+    [row] = scene.sample("ends", 50).rows()
+    assert (row["type"], row["suggested_order"]) == ("wide::Wide", None)
