@@ -144,11 +144,19 @@ void Survey::run(const std::function<void(const Surveyed&, unsigned)>& visit,
   // Runs of equal size keep the workers in step, so that none waits long for its turn. Without
   // turns, short runs spread even a small job over all workers.
   const std::uint64_t bytes_per_run = consume ? 128 << 10 : 16 << 10;
+  // Each run reads its unit's declarations anew, so a large unit is split less often.
+  const auto bytes_before = [&](std::size_t index) {
+    constexpr std::uint64_t most = 1 << 20;
+    const std::optional<dwarf::Entry>& one = targets_[index].function;
+    const std::optional<dwarf::Entry>& last = targets_[index - 1].function;
+    if (!one || !last || &one->unit() != &last->unit()) return bytes_per_run;
+    return std::clamp<std::uint64_t>(one->unit().bytes().size() / 4, bytes_per_run, most);
+  };
   std::vector<std::size_t> starts;
   std::uint64_t bytes = 0;
   for (std::size_t i = 0; i < targets_.size(); ++i) {
     if (i != 0 && repeats(i)) continue;
-    if (i == 0 || bytes >= bytes_per_run) {
+    if (i == 0 || bytes >= bytes_before(i)) {
       starts.push_back(i);
       bytes = 0;
     }
