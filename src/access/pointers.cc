@@ -283,11 +283,13 @@ bool Pointers::steps_through_array(const Value& pointer) {
 Value Pointers::without_owner(const Value& pointer) {
   if (!is_moderate(pointer.offset)) return pointer;
   Shapes::Ids inner = shapes_->starting_at(pointer.id, pointer.offset);
-  if (pointer.offset == 0) {
+  if (pointer.offset == 0 && shapes_->kind(pointer.id) != Shape::Kind::array) {
     // A variable that starts with a buffer is often used as that, in turn with one on the heap.
-    const auto is_array = [&](ShapeId id) { return shapes_->kind(id) == Shape::Kind::array; };
-    if (!pointer.is_alone && !is_array(pointer.id)) return pointer;
-    inner.erase(inner.begin(), std::ranges::find_if(inner, is_array));
+    const auto is_buffer = [&](ShapeId id) {
+      return shapes_->kind(id) == Shape::Kind::array && (*shapes_)[(*shapes_)[id].target].is_byte;
+    };
+    if (!pointer.is_alone) return pointer;
+    inner.erase(inner.begin(), std::ranges::find_if(inner, is_buffer));
   }
   if (inner.empty()) return pointer;
   Value part = Value::pointer(inner.front(), 0, pointer.evidence);

@@ -149,6 +149,15 @@ def test_a_temporary_is_not_the_variable_that_later_takes_its_room(workshop):
     assert touched(binary, "room") - {"Text.letters"} == {"Sums.first[1]"}
 
 
+def test_a_variable_that_starts_with_an_array_keeps_its_other_fields(workshop):
+    binary = build(workshop, "gcc -O2 -fno-var-tracking-assignments -shared", "merged.c", ["""
+        static struct grid { int cells[4]; long total; } fallback;
+        long merged(int c) {
+          return ++(c ? (struct grid *)opaque() : &fallback)->total;
+        }"""])
+    assert touched(binary, "merged") == {"grid.total"}
+
+
 def test_data_of_each_processor(workshop):
     binary = build(workshop, "gcc -O2 -fno-pie -no-pie -nostdlib -Wl,-e,direct", "kernel.c", ["""
         #define PER_CPU __attribute__((section(".data..percpu")))
