@@ -150,12 +150,15 @@ def test_a_temporary_is_not_the_variable_that_later_takes_its_room(workshop):
 
 
 def test_a_variable_that_starts_with_an_array_keeps_its_other_fields(workshop):
-    binary = build(workshop, "gcc -O2 -fno-var-tracking-assignments -shared", "merged.c", ["""
+    binary = build(workshop, "gcc -O1 -shared", "merged.c", ["""
         static struct grid { int cells[4]; long total; } fallback;
         long merged(int c) {
-          return ++(c ? (struct grid *)opaque() : &fallback)->total;
+          void *at = c ? opaque() : &fallback;
+          pause();
+          return ((long *)at)[2];
         }"""])
-    assert touched(binary, "merged") == {"grid.total"}
+    assert [(label(access), access["evidence"]) for access in accesses(binary, "merged")] == [
+        ("grid.total", "merge")]
 
 
 def test_data_of_each_processor(workshop):
