@@ -27,6 +27,32 @@ std::vector<std::string> ends_of(const std::string& path) {
   return ends;
 }
 
+std::string without_blanks(std::string_view text) {
+  std::string result(text);
+  std::erase_if(result, [](char one) { return one == ' ' || one == '\t'; });
+  return result;
+}
+
+}  // namespace
+
+bool path_matches(std::string_view typed, std::string_view path) {
+  const bool is_glob = typed.find_first_of("*?[") != npos;
+  if (!is_glob && !path.ends_with(typed.substr(typed.rfind('/') + 1))) return false;
+  std::string wanted = normal(typed);
+  while (wanted.starts_with("../")) wanted.erase(0, 3);
+  return std::ranges::any_of(ends_of(normal(path)), [&](const std::string& end) {
+    return end == wanted || (is_glob && fnmatch(wanted.c_str(), end.c_str(), 0) == 0);
+  });
+}
+
+std::vector<std::string> paths_in(std::span<const std::string> folders, std::string_view path) {
+  std::vector<std::string> paths;
+  for (const std::string& end : ends_of(normal(path))) {
+    for (const std::string& folder : folders) paths.push_back(format("{}/{}", folder, end));
+  }
+  return paths;
+}
+
 // The debug info chooses the path, so it may name a device or a pipe. Those have no size.
 std::optional<std::vector<std::string>> read_lines(const std::string& path) {
   std::error_code error;
@@ -46,30 +72,10 @@ std::optional<std::vector<std::string>> read_lines(const std::string& path) {
   return lines;
 }
 
-std::string without_blanks(std::string_view text) {
-  std::string result(text);
-  std::erase_if(result, [](char one) { return one == ' ' || one == '\t'; });
-  return result;
-}
-
-}  // namespace
-
-bool path_matches(std::string_view typed, std::string_view path) {
-  const bool is_glob = typed.find_first_of("*?[") != npos;
-  if (!is_glob && !path.ends_with(typed.substr(typed.rfind('/') + 1))) return false;
-  std::string wanted = normal(typed);
-  while (wanted.starts_with("../")) wanted.erase(0, 3);
-  return std::ranges::any_of(ends_of(normal(path)), [&](const std::string& end) {
-    return end == wanted || (is_glob && fnmatch(wanted.c_str(), end.c_str(), 0) == 0);
-  });
-}
-
 std::optional<std::vector<std::string>> read_source(std::string_view path,
                                                     std::span<const std::string> folders) {
-  for (const std::string& end : ends_of(normal(path))) {
-    for (const std::string& folder : folders) {
-      if (auto lines = read_lines(format("{}/{}", folder, end))) return lines;
-    }
+  for (const std::string& candidate : paths_in(folders, path)) {
+    if (auto lines = read_lines(candidate)) return lines;
   }
   return read_lines(std::string(path));
 }

@@ -12,8 +12,14 @@ namespace dverg::probe {
 // Whether the path ends with these whole components, which may be a glob.
 bool path_matches(std::string_view typed, std::string_view path);
 
-// The file's lines, without their ends. It is sought in each folder, under ever shorter ends of its
-// path, and then at the path itself. Empty if it is nowhere. Throws `Error` if it cannot be read.
+// Where a file may lie in the folders, best first: in each, under ever shorter ends of its path.
+std::vector<std::string> paths_in(std::span<const std::string> folders, std::string_view path);
+
+// The lines of a regular file, without their ends. Empty for any other file, and for one without
+// text. Throws `Error` if it cannot be read.
+std::optional<std::vector<std::string>> read_lines(const std::string& path);
+
+// The same, of a file that is sought in the folders and then at the path itself.
 std::optional<std::vector<std::string>> read_source(std::string_view path,
                                                     std::span<const std::string> folders);
 

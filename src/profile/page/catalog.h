@@ -1,0 +1,58 @@
+// Numbers the functions, files and sites that the page names, in the order in which they come.
+#pragma once
+
+#include <absl/container/flat_hash_map.h>
+
+#include <cstdint>
+#include <set>
+#include <string>
+#include <string_view>
+#include <tuple>
+#include <vector>
+
+#include "base/arena.h"
+#include "base/json.h"
+#include "dverg/stacks.h"
+#include "module/image.h"
+
+namespace dverg::profile::page {
+
+class Catalog {
+ public:
+  struct File {
+    std::string_view path;
+    std::set<std::uint32_t> sampled_lines{};
+    std::set<const module::Image*> images{};  // those with code from it
+  };
+
+  // A site is a line of a function, as one frame has it. These are a place's, outermost first.
+  // `image` is null for a place that is only shown, and has no samples.
+  std::vector<std::uint32_t> sites(const CodePlace& place, const module::Image* image);
+  // One without a line.
+  std::uint32_t site(std::string_view function, std::string_view module);
+  // For a line that has samples.
+  std::uint32_t file(std::string_view path, std::uint32_t line);
+
+  const std::vector<File>& files() const { return files_; }
+  // The members "functions" and "sites".
+  void write(JsonWriter& json) const;
+
+ private:
+  using Function = std::pair<std::string_view, std::string_view>;  // name and module
+  // Function, file, line, and whether it is inlined.
+  using Site = std::tuple<std::uint32_t, std::uint32_t, std::uint32_t, bool>;
+
+  std::uint32_t function(std::string_view name, std::string_view module);
+  std::uint32_t file(std::string_view path);
+  std::uint32_t number(const Site& site);
+
+  Arena storage_;
+  std::vector<Function> functions_;
+  std::vector<File> files_;
+  std::vector<Site> sites_;
+  absl::flat_hash_map<Function, std::uint32_t> function_numbers_;
+  absl::flat_hash_map<std::string_view, std::uint32_t> file_numbers_;
+  absl::flat_hash_map<Site, std::uint32_t> site_numbers_;
+};
+
+}  // namespace dverg::profile::page

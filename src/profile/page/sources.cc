@@ -1,0 +1,122 @@
+// Debug info can name any path, and a report is passed on. So a file counts only by its real path,
+// and gives only the lines near samples.
+#include <algorithm>
+#include <filesystem>
+
+#include "module/module.h"
+#include "probe/source_files.h"
+#include "profile/page/limits.h"
+#include "profile/page/parts.h"
+#include "profile/spelling.h"
+#include "types/layout_search.h"
+
+namespace dverg::profile::page {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Empty if there is no such file.
+fs::path real_path(const fs::path& path) {
+  std::error_code error;
+  return fs::canonical(path, error);
+}
+
+bool holds(const fs::path& folder, const fs::path& file) {
+  return !folder.empty() &&
+         std::mismatch(folder.begin(), folder.end(), file.begin(), file.end()).first ==
+             folder.end();
+}
+
+bool is_newer(const fs::path& source, const std::set<const module::Image*>& images) {
+  std::error_code error;
+  const fs::file_time_type changed = fs::last_write_time(source, error);
+  return std::ranges::any_of(images, [&](const module::Image* image) {
+    return image->module() != nullptr &&
+           fs::last_write_time(image->module()->binary().path(), error) < changed && !error;
+  });
+}
+
+class Sources {
+ public:
+  explicit Sources(const PageOptions& options) : options_(&options) {
+    for (const std::string& folder : options.source_dirs) roots_.push_back(real_path(folder));
+  }
+
+  void write(JsonWriter& json, const Catalog::File& file) {
+    json.begin_object().key("path").string(shown(file.path));
+    if (options_->embeds_source && !file.path.empty() && !file.sampled_lines.empty()) {
+      try {
+        embed(json, file);
+      } catch (const Error& error) {
+        json.key("problem").string(error.what());
+      }
+    }
+    json.end_object();
+  }
+
+  EmbeddedSource embedded() const { return embedded_; }
+
+ private:
+  std::string shown(const fs::path& path) const {
+    const fs::path normal = path.lexically_normal();
+    const fs::path& here = roots_.front();
+    return printable((holds(here, normal) ? normal.lexically_relative(here) : normal).native());
+  }
+
+  void embed(JsonWriter& json, const Catalog::File& file) {
+    // A project's file of the same name is not the system's header.
+    std::vector<std::string> candidates;
+    if (!types::is_system_path(file.path))
+      candidates = probe::paths_in(options_->source_dirs, file.path);
+    candidates.emplace(candidates.begin(), file.path);
+    for (const std::string& candidate : candidates) {
+      const fs::path path = real_path(candidate);
+      if (std::ranges::none_of(roots_, [&](const fs::path& root) { return holds(root, path); }))
+        continue;
+      const std::optional lines = probe::read_lines(path);
+      if (!lines) continue;
+      json.key("read_from").string(shown(path));
+      json.key("is_newer").boolean(is_newer(path, file.images));
+      write_lines(json, *lines, file.sampled_lines);
+      return;
+    }
+  }
+
+  void write_lines(JsonWriter& json, const std::vector<std::string>& lines,
+                   const std::set<std::uint32_t>& sampled) {
+    const std::size_t before = embedded_.lines;
+    json.key("lines").begin_array();
+    std::size_t next = 1;
+    for (const std::size_t line : sampled) {
+      next = std::max(next, line - std::min<std::size_t>(line, limits::source_context));
+      for (; next <= std::min(line + limits::source_context, lines.size()); ++next) {
+        const std::string& text = lines[next - 1];
+        json.begin_array().number(next);
+        json.string(text.size() > limits::source_line_bytes
+                        ? text.substr(0, limits::source_line_bytes) + "…"
+                        : text);
+        json.end_array();
+        ++embedded_.lines;
+      }
+    }
+    json.end_array();
+    if (embedded_.lines != before) ++embedded_.files;
+  }
+
+  const PageOptions* options_;
+  std::vector<fs::path> roots_{real_path(".")};
+  EmbeddedSource embedded_;
+};
+
+}  // namespace
+
+EmbeddedSource write_sources(JsonWriter& json, const Catalog& catalog, const PageOptions& options) {
+  Sources sources(options);
+  json.key("source_context").number_or_null(options.embeds_source ? limits::source_context : 0);
+  json.key("files").begin_array();
+  for (const Catalog::File& file : catalog.files()) sources.write(json, file);
+  json.end_array();
+  return sources.embedded();
+}
+
+}  // namespace dverg::profile::page
