@@ -169,6 +169,7 @@ std::vector<Start> Passes::choose(std::vector<Row> candidates, const Bounds& bou
   const auto follows_site = [&](const Row& row) {
     if (rows_->marking() == Marking::lines) return look_back(row, sites, nowhere).site;
     const bool is_copy = row.column == first.column && row.source.line == first.source.line;
+    if (is_fragment(row, sites, bounds)) return true;
     if (!is_copy) return look_back(row, sites, bounds.after_other).site;
     return look_back(row, sites, bounds.after_copy, bounds.counter_scope).site;
   };
@@ -196,6 +197,23 @@ std::vector<Start> Passes::choose(std::vector<Row> candidates, const Bounds& bou
     if (sites.front().miscount == Miscount::none) note(sites.front(), loss_of(row, sites, bounds));
   }
   return sites;
+}
+
+// clang mingles the instructions of several lines, and starts a row wherever a line resumes. That
+// looks like the next copy of an unrolled loop's line, but a copy begins as the others do.
+bool Passes::is_fragment(const Row& row, std::span<const Start> sites, const Bounds& bounds) const {
+  if (rows_->marking() != Marking::effects) return false;
+  const auto begins_alike = [&](const Start& site) {
+    const code::Instruction& one = graph_->instructions()[index_at(site.row.moment.address)];
+    const code::Instruction& other = graph_->instructions()[index_at(row.moment.address)];
+    return site.row.moment != row.moment && site.row.column == row.column &&
+           one.operation == other.operation && one.flow == other.flow &&
+           one.source.kind == other.source.kind;
+  };
+  const Start alone{row};
+  return std::ranges::none_of(sites, begins_alike) &&
+         !look_back(row, {&alone, 1}, nowhere).itself &&
+         look_back(row, sites, nowhere, bounds.counter_scope).site;
 }
 
 // Whether a row without a site may begin passes that no site sees.

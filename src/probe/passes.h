@@ -50,6 +50,7 @@ class Passes {
 
   std::vector<Start> choose(std::vector<Row> candidates, const Bounds& bounds) const;
   std::vector<Start> choose_without_code(std::vector<Row> candidates) const;
+  bool is_fragment(const Row& row, std::span<const Start> sites, const Bounds& bounds) const;
   Miscount loss_of(const Row& dropped, const std::vector<Start>& sites, const Bounds& bounds) const;
   Origins look_back(const Row& from, std::span<const Start> sites, const RowTest& is_outside,
                     std::optional<std::size_t> counter_scope = {}) const;

@@ -60,9 +60,11 @@ void check_symbols_at(const module::Module& module, const Spec& spec, const Site
     }
     const std::string_view stem = stored.substr(std::strspn(symbol.name, "_"));
     // A constructor's variants, and aliases such as malloc and __libc_malloc, are one function.
-    if (site.point && name.find(own) == std::string_view::npos &&
-        name.find(typed.text) == std::string_view::npos &&
-        own.find(stem) == std::string_view::npos &&
+    const auto holds = [](std::string_view text, std::string_view part) {
+      return text.find(part) != std::string_view::npos;
+    };
+    if (site.point && !holds(name, own) && !holds(own, stem) &&
+        !(holds(name, typed.text) && holds(own, typed.text)) &&
         dwarf::read_names(site.point->instance).linkage != stored) {
       module.warnings().add(Error(
           ErrorCode::unsupported,

@@ -11,9 +11,7 @@ from support.tracing import run_in_guest
 
 COMPILERS = {"gcc": {"c": "gcc", "cc": "g++"}, "clang": {"c": "clang-22", "cc": "clang++-22"}}
 LEVELS = ["-O0", "-O2"]
-TWICE = pytest.mark.xfail(strict=True, reason="two of clang's rows for a line pass for copies")
-SEEDED = [pytest.param(f"seed_{seed}.c", marks=[TWICE] if seed == 3 else [])
-          for seed in range(1, 9) if IS_WIDE]
+SEEDED = [f"seed_{seed}.c" for seed in range(1, 9) if IS_WIDE]
 
 
 def trace_all(workshop, source):
