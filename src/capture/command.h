@@ -28,6 +28,8 @@ class Command {
   // As a shell gives it: 128 and the number, for a signal. Empty while the command runs.
   std::optional<int> status();
   int wait();
+  // The file that runs.
+  const std::string& program() const { return program_; }
   // Sends SIGTERM.
   void terminate();
 

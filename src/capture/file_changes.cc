@@ -15,6 +15,14 @@
 namespace dverg::capture {
 namespace {
 
+// A linker's new file often gets the number of the one that it removed. In the records that perf
+// makes up, the generation is 0, or 1 for the files of `perf inject --jit`.
+bool is_other_generation(const module::FileIdentity& recorded, int descriptor) {
+  long generation = 0;
+  return recorded.generation > 1 && ::ioctl(descriptor, FS_IOC_GETVERSION, &generation) == 0 &&
+         static_cast<std::uint32_t>(generation) != recorded.generation;
+}
+
 bool is_other_inode(const module::FileIdentity& recorded, const struct stat& status,
                     bool is_from_another_host) {
   const Descriptor file(::open(recorded.path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
@@ -24,11 +32,7 @@ bool is_other_inode(const module::FileIdentity& recorded, const struct stat& sta
     return is_from_another_host || status.st_dev == recorded.device ||
            ::fstatfs(file.get(), &system) != 0 || system.f_type != OVERLAYFS_SUPER_MAGIC;
   }
-  // A linker's new file often gets the number of the one that it removed. In the records that perf
-  // makes up, the generation is 0, or 1 for the files of `perf inject --jit`.
-  long generation = 0;
-  return recorded.generation > 1 && ::ioctl(file.get(), FS_IOC_GETVERSION, &generation) == 0 &&
-         static_cast<std::uint32_t>(generation) != recorded.generation;
+  return is_other_generation(recorded, file.get());
 }
 
 // The time of change is only a bound: perf itself moves it, when it links a file into its cache.
@@ -46,6 +50,19 @@ bool may_have_come_during(const FileHistory& history, const std::string& path,
 }
 
 }  // namespace
+
+bool is_same_inode(const module::FileIdentity& recorded, int descriptor) {
+  struct stat status{};
+  struct statfs system{};
+  if (::fstat(descriptor, &status) != 0 || ::fstatfs(descriptor, &system) != 0) return false;
+  // These show stat a device of their own, and an overlay may put its layer in the top bits.
+  constexpr int layer_bits = 16;
+  const bool is_overlay = system.f_type == OVERLAYFS_SUPER_MAGIC;
+  const bool hides_device = is_overlay || system.f_type == BTRFS_SUPER_MAGIC;
+  return (status.st_ino ^ recorded.inode) << (is_overlay ? layer_bits : 0) == 0 &&
+         (status.st_dev == recorded.device || hides_device) &&
+         !is_other_generation(recorded, descriptor);
+}
 
 bool is_in_place(const module::FileIdentity& recorded) {
   struct stat status{};

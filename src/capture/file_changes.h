@@ -21,6 +21,9 @@ struct FileHistory {
 // Throws `Error` on evidence of a change. A file that is not there is no such evidence.
 void check_unchanged(const module::FileIdentity& recorded, const FileHistory& history);
 
+// Whether the open file is the very inode that was recorded on this machine.
+bool is_same_inode(const module::FileIdentity& recorded, int descriptor);
+
 // Whether its path still leads to the very inode that was recorded.
 bool is_in_place(const module::FileIdentity& recorded);
 

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstring>
 #include <ranges>
 
 #include "base/format.h"
@@ -17,6 +18,7 @@ namespace {
 
 constexpr std::size_t task_buffer_bytes = std::size_t{128} << 10;
 constexpr std::size_t all_buffers_bytes = std::size_t{256} << 20;
+constexpr std::size_t least_dump = 8192;
 
 void raise_descriptor_limit() {
   rlimit limit{};
@@ -61,11 +63,13 @@ LiveEvents::LiveEvents(EventScope scope, std::span<const perf_event_attr> events
   raise_descriptor_limit();
   attributes_.push_back(task_event(options_.follows_mappings));
   for (perf_event_attr& attributes : attributes_) complete(attributes, scope.kind);
-  const std::vector<int> cpus = online_processors();
-  const std::size_t bytes =
-      std::min(options_.buffer_bytes, std::bit_floor(all_buffers_bytes / cpus.size()));
-  for (const int cpu : cpus)
-    processors_.push_back({cpu, {cpu, task_buffer_bytes, true}, {cpu, bytes, false}});
+  const std::size_t buffer_bytes = make_buffers();
+  if (options_.buffered_dumps != 0) {
+    const std::size_t room = std::max(buffer_bytes / options_.buffered_dumps / 8 * 8, least_dump);
+    for (perf_event_attr& attributes : attributes_)
+      attributes.sample_stack_user =
+          std::min(attributes.sample_stack_user, static_cast<std::uint32_t>(room));
+  }
 
   if (scope.kind == EventScope::Kind::process) {
     attach_to_family(scope.pid);
@@ -76,6 +80,29 @@ LiveEvents::LiveEvents(EventScope scope, std::span<const perf_event_attr> events
     throw Error(ErrorCode::invalid_argument, format("process {} has exited", scope.pid));
   for (std::size_t event = 0; event < attributes_.size(); ++event)
     table_.add(bytes_of(std::span(&attributes_[event], 1)), bytes_of(std::span(ids_[event])));
+}
+
+// All get one size, or the first would leave the last nothing of what an ordinary user may lock.
+std::size_t LiveEvents::make_buffers() {
+  constexpr std::size_t smallest = std::size_t{128} << 10;  // holds the largest record
+  const auto page_size = static_cast<std::size_t>(::getpagesize());
+  const std::vector<int> cpus = online_processors();
+  std::size_t bytes =
+      std::min(options_.buffer_bytes, std::bit_floor(all_buffers_bytes / cpus.size()));
+  const auto add = [&](int cpu) {
+    const std::size_t for_tasks = std::clamp(bytes / 8, page_size, task_buffer_bytes);
+    processors_.push_back({cpu, {cpu, for_tasks, true}, {cpu, bytes, false}});
+    return processors_.back().tasks.has_memory() && processors_.back().samples.has_memory();
+  };
+  while (!std::ranges::all_of(cpus, add)) {
+    processors_.clear();
+    bytes /= 2;
+    if (bytes >= smallest) continue;
+    throw Error(ErrorCode::io,
+                "the kernel refuses memory for a ring buffer; raise 'ulimit -l', or run 'sudo "
+                "sysctl kernel.perf_event_mlock_kb=8192'");
+  }
+  return bytes;
 }
 
 // A thread that is born to one that has the events inherits them. So each pass leaves fewer that
@@ -118,14 +145,14 @@ bool LiveEvents::attach(std::int32_t tid) {
       }
       ids_[event].push_back(id);
       slot_of_id_[id] = slot++;
-      openings_.push_back({std::move(opened), attributes.read_format != 0});
+      openings_.push_back({std::move(opened), event});
     }
   }
   return true;
 }
 
 void LiveEvents::start() {
-  for (Processor& processor : processors_) processor.samples.take();
+  for (Processor& processor : processors_) processor.samples.take([](Bytes) {});
 }
 
 void LiveEvents::read(std::chrono::milliseconds longest_wait, int wake) {
@@ -144,9 +171,33 @@ void LiveEvents::read(std::chrono::milliseconds longest_wait, int wake) {
   order_.end_round();
 }
 
+// A dump takes its full size in the buffer, however little of it the stack fills.
+void LiveEvents::copy_record(Bytes record, std::vector<std::uint8_t>& into) const {
+  const auto append = [&](Bytes part) { into.insert(into.end(), part.begin(), part.end()); };
+  const Record whole{record};
+  const perf_event_attr* event =
+      whole.type() == PERF_RECORD_SAMPLE ? &table_.event_of_sample(whole).attributes : nullptr;
+  const bool has_dump = event != nullptr && (event->sample_type & PERF_SAMPLE_STACK_USER) != 0;
+  const Bytes stack = has_dump ? decode_sample(whole, *event).stack : Bytes();
+  const std::size_t begin = into.size();
+  if (stack.empty()) {
+    append(record);
+    return;
+  }
+  const auto offset = static_cast<std::size_t>(stack.data() - record.data());
+  const std::uint64_t kept = align_up(stack.size(), 8);
+  append(record.first(offset + kept));
+  append(record.subspan(offset + load<std::uint64_t>(&record[offset - 8])));
+  perf_event_header header = whole.header();
+  header.size = static_cast<std::uint16_t>(into.size() - begin);
+  std::memcpy(&into[begin], &header, sizeof header);
+  std::memcpy(&into[begin + offset - 8], &kept, sizeof kept);
+}
+
 bool LiveEvents::drain(RingBuffer& ring) {
-  const std::shared_ptr<const std::vector<std::uint8_t>> block = ring.take();
-  if (!block) return false;
+  copied_.clear();
+  if (!ring.take([this](Bytes record) { copy_record(record, copied_); })) return false;
+  const auto block = std::make_shared<const std::vector<std::uint8_t>>(copied_);
   for (Bytes rest = *block; !rest.empty();) {
     Record record{rest.first(load<perf_event_header>(rest.data()).size), block};
     rest = rest.subspan(record.bytes.size());
@@ -155,7 +206,9 @@ bool LiveEvents::drain(RingBuffer& ring) {
     if (options_.on_task && (type == PERF_RECORD_FORK || type == PERF_RECORD_EXIT))
       options_.on_task(type, load<TaskRecord>(record.body().data()));
     const std::uint64_t time = table_.time_of(record);
-    order_.add({std::move(record), time, position_}, limits::waiting_mapped_bytes);
+    TimedRecord timed{std::move(record), time, position_};
+    if (options_.on_mapping && type == PERF_RECORD_MMAP2) options_.on_mapping(timed);
+    order_.add(std::move(timed), limits::waiting_mapped_bytes);
   }
   return true;
 }
@@ -166,13 +219,21 @@ void LiveEvents::stop() {
   read({});
   order_.end_input();
   // A LOST record is written only ahead of the next that fits, so the last losses have none.
+  for (std::size_t event = 0; event < attributes_.size(); ++event)
+    lost_at_stop_ += lost_by(event).value_or(0);
+}
+
+std::optional<std::uint64_t> LiveEvents::lost_by(std::size_t event) const {
+  if (attributes_[event].read_format == 0) return std::nullopt;
+  std::uint64_t lost = 0;
   for (const Opening& opening : openings_) {
     std::uint64_t count_and_lost[2] = {};
-    if (opening.counts_losses &&
+    if (opening.event == event &&
         ::read(opening.descriptor.get(), count_and_lost, sizeof count_and_lost) > 0) {
-      lost_at_stop_ += count_and_lost[1];
+      lost += count_and_lost[1];
     }
   }
+  return lost;
 }
 
 bool LiveEvents::is_repeat(const Record& sample) {

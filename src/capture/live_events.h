@@ -32,9 +32,14 @@ struct EventScope {
 struct LiveOptions {
   // Besides births and exits, report names and mappings of code, as a `Replay` needs them.
   bool follows_mappings = false;
-  std::size_t buffer_bytes = std::size_t{4} << 20;  // for each processor; a power of two
+  // For each processor; a power of two. It is halved until so much memory may be locked.
+  std::size_t buffer_bytes = std::size_t{4} << 20;
+  // If not 0, stack dumps are cut until a buffer holds so many, but not below 8 KB.
+  std::size_t buffered_dumps = 0;
   // Hears of each FORK and EXIT as soon as it is read, which is ahead of its turn.
   std::function<void(std::uint32_t type, const TaskRecord& task)> on_task{};
+  // Likewise of each MMAP2, while the file is likeliest to be still there.
+  std::function<void(const TimedRecord& mapping)> on_mapping{};
 };
 
 // For one thread at a time. Times are on CLOCK_MONOTONIC.
@@ -61,6 +66,8 @@ class LiveEvents {
 
   // Records that found no room, up to the last that was taken. In the end, all of them.
   std::uint64_t lost() const { return lost_; }
+  // Those of one event so far; the one after the last follows tasks. Empty before Linux 6.0.
+  std::optional<std::uint64_t> lost_by(std::size_t event) const;
   // No sample is missing after this time, as far as records have had their turn. It is known at
   // once, while a count of losses comes only with that processor's next record.
   std::uint64_t doubtful_until() const { return doubtful_until_; }
@@ -74,14 +81,17 @@ class LiveEvents {
   };
   struct Opening {
     Descriptor descriptor;
-    bool counts_losses;
+    std::size_t event;
   };
 
+  // Returns the size of those for samples.
+  std::size_t make_buffers();
   void attach_to_family(std::int32_t pid);
   // False if the thread has ended.
   bool attach(std::int32_t tid);
   // False if it was empty.
   bool drain(RingBuffer& ring);
+  void copy_record(Bytes record, std::vector<std::uint8_t>& into) const;
   bool is_repeat(const Record& sample);
 
   EventScope scope_;
@@ -92,6 +102,7 @@ class LiveEvents {
   std::set<std::int32_t> processes_;
   EventTable table_;
   RecordOrder order_;
+  std::vector<std::uint8_t> copied_;
   std::uint64_t position_ = 0;
   std::uint64_t lost_ = 0;
   std::uint64_t lost_at_stop_ = 0;

@@ -1,6 +1,7 @@
 #include "capture/perf_events.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 
 #include "base/format.h"
@@ -26,11 +27,13 @@ constexpr std::string_view software_names[] = {
     "minor-faults", "major-faults", "alignment-faults", "emulation-faults",
 };
 
+// What follows the time in a record that is no sample.
+constexpr auto id_fields = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_ID;
+constexpr auto after_id = PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU;
+
 // For a recording that has lost the names.
 std::string name_of(const perf_event_attr& event) {
-  std::span<const std::string_view> names;
-  if (event.type == PERF_TYPE_HARDWARE) names = hardware_names;
-  if (event.type == PERF_TYPE_SOFTWARE) names = software_names;
+  const std::span<const std::string_view> names = event_names(event.type);
   std::string name = event.config < names.size()
                          ? std::string(names[event.config])
                          : format("event-{}-{:#x}", event.type, event.config);
@@ -56,6 +59,12 @@ std::uint64_t word_from_end(const Record& record, std::size_t index) {
 }
 
 }  // namespace
+
+std::span<const std::string_view> event_names(std::uint32_t type) {
+  if (type == PERF_TYPE_HARDWARE) return hardware_names;
+  if (type == PERF_TYPE_SOFTWARE) return software_names;
+  return {};
+}
 
 void EventTable::add(Bytes attributes, Bytes ids) {
   if (events_.size() >= limits::recorded_events ||
@@ -114,17 +123,27 @@ std::uint64_t EventTable::time_of(const Record& record) const {
     if (count_of(*event, PERF_SAMPLE_TIME) == 0) return 0;
     return word_at(record, count_of(*event, before_time));
   }
+  event = event_of_other(record);
+  if (event == nullptr || count_of(*event, PERF_SAMPLE_TIME) == 0) return 0;
+  return word_from_end(record, count_of(*event, id_fields | after_id));
+}
 
-  constexpr auto ids = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_ID;
-  constexpr auto after_id = PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU;
-  if (events_.size() > 1 && count_of(*event, ids) != 0) {
-    const bool is_last = count_of(*event, PERF_SAMPLE_IDENTIFIER) != 0;
-    const PerfEvent* own = find(word_from_end(record, is_last ? 0 : count_of(*event, after_id)));
-    if (own == nullptr) return 0;  // perf made it up, to describe the start
-    event = &own->attributes;
-  }
-  if (count_of(*event, PERF_SAMPLE_TIME) == 0) return 0;
-  return word_from_end(record, count_of(*event, ids | after_id));
+const perf_event_attr* EventTable::event_of_other(const Record& record) const {
+  const perf_event_attr& first = events_.front().attributes;
+  if (events_.size() == 1 || count_of(first, id_fields) == 0) return &first;
+  const bool is_last = count_of(first, PERF_SAMPLE_IDENTIFIER) != 0;
+  const PerfEvent* own = find(word_from_end(record, is_last ? 0 : count_of(first, after_id)));
+  return own != nullptr ? &own->attributes : nullptr;
+}
+
+std::optional<std::pair<std::int32_t, std::int32_t>> EventTable::thread_of(
+    const Record& record) const {
+  if (events_.front().attributes.sample_id_all == 0) return std::nullopt;
+  const perf_event_attr* event = event_of_other(record);
+  if (event == nullptr || count_of(*event, PERF_SAMPLE_TID) == 0) return std::nullopt;
+  const auto ids = std::bit_cast<std::array<std::int32_t, 2>>(
+      word_from_end(record, count_of(*event, id_fields | after_id | PERF_SAMPLE_TIME)));
+  return std::pair(ids[0], ids[1]);
 }
 
 }  // namespace dverg::capture

@@ -22,6 +22,9 @@ struct PerfEvent {
   std::optional<std::uint32_t> index{};
 };
 
+// perf's names for the generic events, by their number. Empty for other types.
+std::span<const std::string_view> event_names(std::uint32_t type);
+
 class EventTable {
  public:
   // The attributes may be of any version.
@@ -37,8 +40,14 @@ class EventTable {
   const PerfEvent& event_of_sample(const Record& sample) const;
   // 0 if the record has none, or if records cannot be ordered by it.
   std::uint64_t time_of(const Record& record) const;
+  // The pid and tid of the thread that ran when the record was written, if it says. Not for
+  // samples.
+  std::optional<std::pair<std::int32_t, std::int32_t>> thread_of(const Record& record) const;
 
  private:
+  // Of a record that is no sample. Null if perf made it up, to describe the start.
+  const perf_event_attr* event_of_other(const Record& record) const;
+
   std::vector<PerfEvent> events_;
   std::uint32_t described_ = 0;
   absl::flat_hash_map<std::uint64_t, std::size_t> by_id_;

@@ -5,11 +5,12 @@
 #include "capture/record_order.h"
 #include "capture/replay.h"
 #include "capture/sources.h"
+#include "capture/thread_clocks.h"
 
 namespace dverg::capture {
 namespace {
 
-class Recording final : public SampleSource {
+class Recording final : public TimedSource {
  public:
   Recording(const std::string& path, const RecordingOptions& options, module::ImageCache& images)
       : file_(path, warnings_),
@@ -20,6 +21,7 @@ class Recording final : public SampleSource {
 
   const SourceInfo& info() const override { return info_; }
   std::vector<Error> take_warnings() override { return warnings_.take(); }
+  Timeline timeline() const override { return clocks_.timeline(); }
 
   bool next(SampleBatch& batch) override {
     // Where samples are sparse, each keeps a block of its own.
@@ -28,7 +30,10 @@ class Recording final : public SampleSource {
     std::uint64_t start = file_.progress();
     while (!builder.is_full() && file_.progress() - start < batch_input) {
       if (const std::optional<TimedRecord> timed = order_.take()) {
-        guard(timed->record, [&] { replay_.apply(*timed, builder); });
+        guard(timed->record, [&] {
+          replay_.apply(*timed, builder);
+          clocks_.follow(*timed);
+        });
       } else if (!has_ended_) {
         read_record();
       } else {
@@ -48,7 +53,7 @@ class Recording final : public SampleSource {
     if (!record) {
       has_ended_ = true;
       order_.end_input();
-    } else if (Replay::needs(record->type())) {
+    } else if (Replay::needs(record->type()) || ThreadClocks::is_switch(*record)) {
       std::uint64_t time = 0;
       if (!guard(*record, [&] { time = file_.events().time_of(*record); })) return;
       order_.add({std::move(*record), time, file_.progress()}, file_.copies_records()
@@ -106,6 +111,7 @@ class Recording final : public SampleSource {
   RecordOrder order_;
   Replay replay_;
   SourceInfo info_;
+  ThreadClocks clocks_{file_.events()};
   bool has_ended_ = false;
   std::uint64_t damaged_count_ = 0;
   std::uint32_t first_damaged_type_ = 0;
@@ -113,9 +119,9 @@ class Recording final : public SampleSource {
 
 }  // namespace
 
-std::unique_ptr<SampleSource> open_recording(const std::string& path,
-                                             const RecordingOptions& options,
-                                             module::ImageCache& images) {
+std::unique_ptr<TimedSource> open_recording(const std::string& path,
+                                            const RecordingOptions& options,
+                                            module::ImageCache& images) {
   return std::make_unique<Recording>(path, options, images);
 }
 

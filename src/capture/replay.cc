@@ -99,8 +99,12 @@ void Replay::add_mapping(const Record& record) {
     kernel_.map(mapping);
     return;
   }
+  map(mapping, mapping.is_code ? user_images_.image_of(mapping) : nullptr);
+}
+
+void Replay::map(const MappingRecord& mapping, std::shared_ptr<const module::Image> image) {
   module::AddressSpaceBuilder& space = processes_.space(mapping.pid, mapping.tid);
-  if (auto image = mapping.is_code ? user_images_.image_of(mapping) : nullptr) {
+  if (image) {
     space.map({mapping.begin, mapping.end, mapping.offset, std::move(image)});
   } else {
     space.unmap(mapping.begin, mapping.end);

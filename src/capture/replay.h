@@ -28,6 +28,8 @@ class Replay {
   static bool needs(std::uint32_t record_type);
   // Throws `Error` on a damaged record, which then has no effect.
   void apply(const TimedRecord& timed, BatchBuilder& batch);
+  // In place of a mapping's record, for a caller who knows better what it shows.
+  void map(const MappingRecord& mapping, std::shared_ptr<const module::Image> image);
   // For events that are live: takes from /proc what no record will tell, because it came before.
   void adopt_running_process(std::int32_t pid);
   void adopt_running_kernel();

@@ -64,43 +64,38 @@ perf_event_attr dummy_event() {
 }
 
 RingBuffer::RingBuffer(int cpu, std::size_t bytes, bool is_urgent) {
-  const auto page_size = static_cast<std::size_t>(::getpagesize());
-  for (; bytes >= page_size; bytes /= 2) {
-    perf_event_attr attributes = dummy_event();
-    attributes.watermark = 1;
-    attributes.wakeup_watermark = is_urgent ? 1 : static_cast<std::uint32_t>(bytes / 4);
-    owner_ = open_perf_event(attributes, 0, cpu);
-    if (!owner_) throw explain_refused_event(attributes, 0, errno);
-    void* const start =
-        ::mmap(nullptr, page_size + bytes, PROT_READ | PROT_WRITE, MAP_SHARED, owner_.get(), 0);
-    if (start == MAP_FAILED) continue;
-    page_ = {static_cast<perf_event_mmap_page*>(start), Unmap{page_size + bytes}};
-    return;
-  }
-  throw Error(ErrorCode::io,
-              "the kernel refuses memory for a ring buffer; raise kernel.perf_event_mlock_kb or "
-              "'ulimit -l'");
+  perf_event_attr attributes = dummy_event();
+  attributes.watermark = 1;
+  attributes.wakeup_watermark = is_urgent ? 1 : static_cast<std::uint32_t>(bytes / 4);
+  owner_ = open_perf_event(attributes, 0, cpu);
+  if (!owner_) throw explain_refused_event(attributes, 0, errno);
+  const std::size_t size = static_cast<std::size_t>(::getpagesize()) + bytes;
+  void* const start = ::mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, owner_.get(), 0);
+  if (start != MAP_FAILED) page_ = {static_cast<perf_event_mmap_page*>(start), Unmap{size}};
 }
 
 void RingBuffer::Unmap::operator()(perf_event_mmap_page* start) const { ::munmap(start, size); }
 
-std::shared_ptr<const std::vector<std::uint8_t>> RingBuffer::take() {
+bool RingBuffer::take(const std::function<void(Bytes record)>& visit) {
   const std::uint64_t head = std::atomic_ref(page_->data_head).load(std::memory_order_acquire);
   const std::uint64_t tail = page_->data_tail;
-  if (head == tail) return nullptr;
-  const std::uint8_t* const data =
-      reinterpret_cast<std::uint8_t*>(page_.get()) + page_->data_offset;
-  const std::uint64_t start = tail % page_->data_size;
-  const std::uint64_t size = head - tail;
-  const std::uint64_t before_wrap = std::min<std::uint64_t>(size, page_->data_size - start);
-  auto block = std::make_shared<std::vector<std::uint8_t>>();
-  block->reserve(size);
-  block->insert(block->end(), data + start, data + start + before_wrap);
-  block->insert(block->end(), data, data + (size - before_wrap));
+  if (head == tail) return false;
+  const Bytes ring(reinterpret_cast<std::uint8_t*>(page_.get()) + page_->data_offset,
+                   page_->data_size);
+  for (std::uint64_t at = tail; at != head;) {
+    const Bytes rest = ring.subspan(at % ring.size());
+    const std::size_t size = load<perf_event_header>(rest.data()).size;
+    if (size > rest.size()) {
+      joined_.assign(rest.begin(), rest.end());
+      joined_.insert(joined_.end(), ring.data(), ring.data() + (size - rest.size()));
+    }
+    visit(size > rest.size() ? Bytes(joined_) : rest.first(size));
+    at += size;
+  }
   std::atomic_ref(page_->data_tail).store(head);
   constexpr std::uint64_t largest_record = 0xffff;
-  was_full_ = std::atomic_ref(page_->data_head).load() - tail + largest_record > page_->data_size;
-  return block;
+  was_full_ = std::atomic_ref(page_->data_head).load() - tail + largest_record > ring.size();
+  return true;
 }
 
 }  // namespace dverg::capture

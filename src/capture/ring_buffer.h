@@ -4,9 +4,11 @@
 #include <linux/perf_event.h>
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <vector>
 
+#include "base/bytes.h"
 #include "base/descriptor.h"
 
 namespace dverg::capture {
@@ -22,13 +24,15 @@ perf_event_attr dummy_event();
 // It belongs to an event of this process, so it outlives every thread that writes to it.
 class RingBuffer {
  public:
-  // `bytes` is a power of two; the buffer is smaller if less memory may be locked. `poll` wakes
-  // when it is a quarter full, or if it is urgent at every record. Throws `Error`.
+  // `bytes` is a power of two. `poll` wakes when it is a quarter full, or if it is urgent at every
+  // record. Throws `Error`.
   RingBuffer(int cpu, std::size_t bytes, bool is_urgent);
 
+  // False if so much memory may not be locked. It is then of no use.
+  bool has_memory() const { return page_ != nullptr; }
   int descriptor() const { return owner_.get(); }
-  // Whole records: all that were written since the last call. Null if there are none.
-  std::shared_ptr<const std::vector<std::uint8_t>> take();
+  // Visits each record that was written since the last call, where it lies. False if none was.
+  bool take(const std::function<void(Bytes record)>& visit);
   // Whether a record may have found no room before the last `take` that gave any.
   bool was_full() const { return was_full_; }
 
@@ -40,6 +44,7 @@ class RingBuffer {
 
   Descriptor owner_;
   std::unique_ptr<perf_event_mmap_page, Unmap> page_{nullptr, Unmap{0}};
+  std::vector<std::uint8_t> joined_;  // a record that runs over the end of the ring
   bool was_full_ = false;
 };
 

@@ -12,9 +12,7 @@
 #include "capture/procfs.h"
 
 namespace dverg::capture {
-namespace {
 
-// A main thread that has ended shows no memory.
 std::int32_t living_thread(std::int32_t pid) {
   if (!ThreadStatus(pid).has_ended()) return pid;
   for (const std::int32_t tid : list_threads(pid)) {
@@ -22,8 +20,6 @@ std::int32_t living_thread(std::int32_t pid) {
   }
   return pid;
 }
-
-}  // namespace
 
 void check_process(std::int32_t pid) {
   const ThreadStatus status(pid);

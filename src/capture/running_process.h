@@ -14,6 +14,9 @@ namespace dverg::capture {
 // Throws `Error` unless the number is that of a process.
 void check_process(std::int32_t pid);
 
+// A main thread that has ended shows no memory. This is one that does, if there is any.
+std::int32_t living_thread(std::int32_t pid);
+
 // Where this process can open the area's file, best first.
 std::vector<std::string> paths_to(const MemoryArea& area, std::int32_t tid);
 // Stands for the code that is in no file, and names it from the process's perf map.

@@ -6,7 +6,7 @@
 #include <memory>
 #include <string>
 
-#include "capture/sample.h"
+#include "capture/timeline.h"
 #include "module/image_cache.h"
 
 namespace dverg::capture {
@@ -17,9 +17,9 @@ struct RecordingOptions {
 };
 
 // A perf.data file or stream. "-" is standard input.
-std::unique_ptr<SampleSource> open_recording(const std::string& path,
-                                             const RecordingOptions& options,
-                                             module::ImageCache& images);
+std::unique_ptr<TimedSource> open_recording(const std::string& path,
+                                            const RecordingOptions& options,
+                                            module::ImageCache& images);
 
 // One sample for each thread.
 std::unique_ptr<SampleSource> open_core(const std::string& path, module::ImageCache& images);

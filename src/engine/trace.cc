@@ -1,14 +1,12 @@
 #include "dverg/trace.h"
 
-#include <poll.h>
-#include <sys/syscall.h>
-
 #include <algorithm>
 #include <atomic>
 
 #include "base/format.h"
 #include "capture/command.h"
 #include "capture/command_files.h"
+#include "capture/exit_watch.h"
 #include "capture/running_process.h"
 #include "profile/live_stacks.h"
 #include "profile/spelling.h"
@@ -53,18 +51,6 @@ trace::Targets find_targets(const TraceOptions& options, module::ImageCache& ima
     throw Error(ErrorCode::invalid_argument, format("process {} runs no program", *options.pid));
   return {files.front(), [files] { return std::vector(files.begin() + 1, files.end()); },
           images.finder()};
-}
-
-// Readable once the process has exited.
-Descriptor watch(std::int32_t pid) {
-  Descriptor watcher(static_cast<int>(::syscall(SYS_pidfd_open, pid, 0)));
-  if (!watcher) throw io_error(format("process {}", pid));
-  return watcher;
-}
-
-bool is_readable(const Descriptor& descriptor, std::chrono::milliseconds longest_wait = {}) {
-  pollfd watched{descriptor.get(), POLLIN, 0};
-  return ::poll(&watched, 1, static_cast<int>(longest_wait.count())) > 0;
 }
 
 }  // namespace
@@ -145,7 +131,7 @@ class Tracer::State {
     trace::Tracefs tracefs;
     trace::Installation installation(tracefs, plan_.probes(), targets_.files());
     const std::size_t probes = report_refusals(installation);
-    if (!options_.whole_system) exit_watch_ = watch(scope().pid);
+    if (!options_.whole_system) exit_watch_ = capture::ExitWatch(scope().pid);
 
     trace::Decoder decoder(plan_);
     std::optional<Architecture> architecture;
@@ -166,10 +152,10 @@ class Tracer::State {
     const Clock::time_point start = Clock::now();
     const auto is_over = [&] {
       return is_stopped_ || (options_.duration && Clock::now() - start >= *options_.duration) ||
-             is_readable(exit_watch_);
+             exit_watch_.has_exited();
     };
     while (remaining_hits() != 0 && !is_over()) {
-      events.read(round_time, exit_watch_.get());
+      events.read(round_time, exit_watch_.descriptor());
       print_hits(session, stacks);
     }
     events.stop();
@@ -249,7 +235,7 @@ class Tracer::State {
 
   void end_command() {
     // Ctrl-C has reached the command too, and it may be on its way out.
-    if (is_stopped_) is_readable(exit_watch_, 1s);
+    if (is_stopped_) exit_watch_.wait(1s);
     summary_.exit_status = command_->status();
     command_->terminate();
     command_->wait();
@@ -262,7 +248,7 @@ class Tracer::State {
   trace::Plan plan_;
   const TraceOutput* output_ = nullptr;
   std::optional<capture::Command> command_;
-  Descriptor exit_watch_;
+  capture::ExitWatch exit_watch_;
   TraceSummary summary_;
   std::atomic<bool> is_stopped_ = false;
 };

@@ -51,7 +51,10 @@ class Image {
   const Contents& contents() const {
     return contents_.get([this] { return open(); });
   }
-  const Module* module() const { return contents().module.get(); }
+  // Generated code has none, and asking does not read its names, which may still be growing.
+  const Module* module() const {
+    return kind_ == Kind::anonymous ? nullptr : contents().module.get();
+  }
   bool was_opened() const { return contents_.is_built(); }
 
   // The module's address for the code at this offset of the image.
