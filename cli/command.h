@@ -33,6 +33,7 @@ struct Command {
   ExitCode (*run)(Invocation&);
 };
 
+extern const Command profile_command;
 extern const Command symbolize_command;
 extern const Command stacks_command;
 extern const Command vars_command;
@@ -51,7 +52,7 @@ extern const Command pahole_command;
 
 // In the order in which the help lists them.
 inline constexpr std::array commands = {
-    &symbolize_command, &stacks_command,
+    &profile_command, &symbolize_command, &stacks_command,
     &layout_command,    &types_command,
     &lines_command,     &vars_command,
     &probe_command,     &trace_command,

@@ -32,6 +32,8 @@ class Invocation {
 
   bool json() const { return json_; }
   const std::string& output_path() const { return output_path_; }
+  // Before the first call of `output`.
+  void set_output_path(std::string path) { output_path_ = std::move(path); }
   ModuleOptions& module_options() { return module_options_; }
 
   // The module lives as long as the invocation, so the command never waits for its destruction.

@@ -18,6 +18,7 @@ namespace {
 [[noreturn]] void print_overview_and_leave() {
   Text text;
   text.add(R"(Examples:
+  dverg profile -- ./app                    hot stacks, lines and fields, as a web page
   dverg symbolize ./app 0x1158 main+0x10    function, line and inline chain
   dverg symbolize --json ./app < addresses  a batch, as JSON Lines
   dverg stacks perf.data --format folded    call stacks, for a flame graph

@@ -1,6 +1,7 @@
 #include "output.h"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -17,7 +18,7 @@ namespace {
 constinit std::atomic<const char*> unfinished_file = nullptr;
 
 void remove_unfinished_file_and_die(int signal_number) {
-  if (const char* const path = unfinished_file) ::unlink(path);
+  remove_unfinished_file();
   std::signal(signal_number, SIG_DFL);
   std::raise(signal_number);
 }
@@ -25,10 +26,10 @@ void remove_unfinished_file_and_die(int signal_number) {
 void remove_on_signal(const std::string& path) {
   unfinished_file = path.c_str();
   for (const int signal_number : {SIGHUP, SIGINT, SIGPIPE, SIGTERM}) {
-    // What the caller chose to ignore, as nohup does, stays ignored.
-    if (std::signal(signal_number, remove_unfinished_file_and_die) == SIG_IGN) {
-      std::signal(signal_number, SIG_IGN);
-    }
+    // What the caller chose to ignore, as nohup does, stays ignored, and what is handled stays so.
+    struct sigaction current{};
+    ::sigaction(signal_number, nullptr, &current);
+    if (current.sa_handler == SIG_DFL) std::signal(signal_number, remove_unfinished_file_and_die);
   }
   std::signal(SIGXFSZ, SIG_IGN);  // the write then fails, and is reported
 }
@@ -49,6 +50,9 @@ Output::Output(const std::string& path, unsigned threads)
     : file_(open_output(path)), texts_(thread_count(threads)) {
   if (!file_.temporary_path().empty()) remove_on_signal(file_.temporary_path());
 }
+
+Output::Output(Descriptor descriptor, std::string name)
+    : file_(std::move(descriptor), std::move(name)), texts_(1) {}
 
 Output::~Output() { unfinished_file = nullptr; }
 
@@ -82,6 +86,21 @@ void Output::write_items(std::size_t count, const Format& format_item,
   parallel_in_order((count + items_per_write - 1) / items_per_write,
                     static_cast<unsigned>(texts_.size()), std::ref(format_chunk),
                     std::ref(write_chunk));
+}
+
+void check_writable(const std::string& path) {
+  if (path.empty() || path == "-") return;
+  // Whoever reads a pipe would take its closing for the end.
+  struct stat status{};
+  if (::stat(path.c_str(), &status) != 0 || !S_ISFIFO(status.st_mode)) {
+    const OutputFile trial(path);
+  } else if (::access(path.c_str(), W_OK) != 0) {
+    throw io_error(path);
+  }
+}
+
+void remove_unfinished_file() {
+  if (const char* const path = unfinished_file) ::unlink(path);
 }
 
 void enlarge_pipe(int descriptor) {

@@ -27,6 +27,8 @@ class Output {
 
   // An empty path, or "-", means stdout.
   explicit Output(const std::string& path = {}, unsigned threads = 1);
+  // `name` is for errors.
+  Output(Descriptor descriptor, std::string name);
   ~Output();
   Output(const Output&) = delete;
   Output& operator=(const Output&) = delete;
@@ -48,6 +50,11 @@ class Output {
   std::vector<Text> texts_;  // one for each thread
   bool pipe_enlarged_ = false;
 };
+
+// Throws the `Error` that opening an `Output` would, and leaves nothing behind.
+void check_writable(const std::string& path);
+// For a signal handler that is about to end the process.
+void remove_unfinished_file();
 
 // Lets bulk data pass with fewer context switches. Does nothing if the descriptor is not a pipe.
 void enlarge_pipe(int descriptor);

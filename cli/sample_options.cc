@@ -59,7 +59,7 @@ void set_times(const Invocation& invocation, std::string_view range, StackFilter
 }  // namespace
 
 Options sample_options(const Invocation& invocation, StackOptions& options,
-                       std::string_view pid_help) {
+                       std::string_view pid_help, std::string_view event_help) {
   StackFilter& filter = options.filter;
   const auto add_thread = [&](std::string_view name) {
     filter.thread_names.emplace_back(name);
@@ -69,7 +69,7 @@ Options sample_options(const Invocation& invocation, StackOptions& options,
       {"pid", 'p', "PID", pid_help, collect_ids(invocation, "--pid", filter.pids)},
       {"tid", 0, "TID,...", "keep these threads", collect_ids(invocation, "--tid", filter.tids)},
       {"thread", 0, "NAME", "keep the threads of this name or id (repeatable)", add_thread},
-      {"event", 'e', "EVENT", "keep this event (repeatable)", collect(filter.events)},
+      {"event", 'e', "EVENT", event_help, collect(filter.events)},
       {"time", 0, "FROM,UNTIL", "keep these seconds; either end may be left out",
        [&](std::string_view range) { set_times(invocation, range, filter); }},
       {"no-demangle", 0, "", "print linkage names", set(options.names, NameStyle::linkage)},

@@ -3,100 +3,24 @@
 #include <sys/stat.h>
 
 #include <algorithm>
-#include <array>
-#include <atomic>
-#include <csignal>
-#include <ctime>
 
 #include "base/format.h"
 #include "invocation.h"
+#include "live_options.h"
 #include "messages.h"
+#include "stop_on_signal.h"
 #include "words.h"
 
 namespace dverg::cli {
 namespace {
 
-// While it lives, a signal ends the trace in good order. One that comes seconds after the first
-// does what it would have done, in case the output blocks or the command will not end.
-class StopOnSignal {
- public:
-  explicit StopOnSignal(Tracer& tracer) {
-    running = &tracer;
-    struct sigaction action{};
-    action.sa_handler = handle;
-    action.sa_flags = SA_RESTART;
-    for (const int number : numbers) {
-      ::sigaction(number, nullptr, &previous[number]);
-      // What the caller chose to ignore, as nohup does, stays ignored.
-      if (previous[number].sa_handler != SIG_IGN) ::sigaction(number, &action, nullptr);
-    }
-  }
-  StopOnSignal(const StopOnSignal&) = delete;
-  StopOnSignal& operator=(const StopOnSignal&) = delete;
-  ~StopOnSignal() {
-    for (const int number : numbers) ::sigaction(number, &previous[number], nullptr);
-    if (is_pipe_broken) std::raise(SIGPIPE);
-  }
-
- private:
-  static constexpr std::array numbers = {SIGHUP, SIGINT, SIGPIPE, SIGTERM};
-
-  static void handle(int number) {
-    constexpr std::time_t patience = 2;
-    const std::time_t now = std::time(nullptr);
-    running.load()->stop();
-    if (number == SIGPIPE) {
-      is_pipe_broken = true;
-    } else if (first_time == 0) {
-      first_time = now;
-    } else if (now - first_time >= patience) {
-      ::sigaction(number, &previous[number], nullptr);
-      std::raise(number);
-    }
-  }
-
-  static inline std::atomic<Tracer*> running;
-  static inline std::atomic<std::time_t> first_time;
-  static inline std::atomic<bool> is_pipe_broken;
-  static inline std::array<struct sigaction, SIGTERM + 1> previous;
-};
-
-// "2.5", "2.5s", "300ms", "10m" or "1h".
-std::optional<std::chrono::nanoseconds> parse_duration(std::string_view text) {
-  constexpr std::pair<std::string_view, double> units[] = {
-      {"", 1}, {"s", 1}, {"ms", 1e-3}, {"m", 60}, {"h", 3600}};
-  constexpr double longest = 1e9;
-  double count = 0;
-  const char* const end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(std::to_address(text.begin()), end, count);
-  for (const auto& [unit, seconds] : units) {
-    if (error == std::errc{} && std::string_view(stop, end) == unit && count > 0 &&
-        count * seconds < longest)
-      return std::chrono::ceil<std::chrono::nanoseconds>(
-          std::chrono::duration<double>(count * seconds));
-  }
-  return std::nullopt;
-}
-
 Options trace_options(const Invocation& invocation, TraceOptions& options) {
-  const auto positive = [&](std::string_view option, std::string_view value, std::uint64_t most) {
-    const std::uint64_t number = parse_number(value).value_or(0);
-    if (number == 0 || number > most)
-      invocation.reject(format("{} needs a positive number, not '{}'", option, value));
-    return number;
-  };
-  const auto set_pid = [&, positive](std::string_view value) {
+  const auto set_pid = [&](std::string_view value) {
     if (options.pid) invocation.reject("--pid takes one process");
-    options.pid = positive("--pid", value, INT32_MAX);
+    options.pid = positive_number(invocation, "--pid", value, INT32_MAX);
   };
-  const auto set_max_hits = [&, positive](std::string_view value) {
-    options.max_hits = positive("--max-hits", value, UINT64_MAX);
-  };
-  const auto set_duration = [&](std::string_view value) {
-    options.duration = parse_duration(value);
-    if (!options.duration)
-      invocation.reject(
-          format("--duration needs a time such as 2.5, 300ms or 10m, not '{}'", value));
+  const auto set_max_hits = [&](std::string_view value) {
+    options.max_hits = positive_number(invocation, "--max-hits", value, UINT64_MAX);
   };
   const auto add_condition = [&](std::string_view value) {
     options.condition = options.condition.empty()
@@ -110,7 +34,7 @@ Options trace_options(const Invocation& invocation, TraceOptions& options) {
       {"count-by", 0, "EXPR", "print only how many hits had each value of EXPR",
        store(options.count_by)},
       {"max-hits", 'n', "N", "stop after N hits", set_max_hits},
-      {"duration", 'd', "SECONDS", "stop after this time", set_duration},
+      duration_option(invocation, options.duration),
       {"stack", 0, "", "print each hit's call stack", set(options.stacks, true)},
       source_dir_option(options.source_dirs),
   };
@@ -155,8 +79,7 @@ ExitCode run(Invocation& invocation) {
     if (options.command.empty())
       report(format("tracing {} {}; Ctrl-C stops", probes, probes == 1 ? "site" : "sites"));
   };
-  std::signal(SIGCHLD, SIG_DFL);  // where it is ignored, the command's status is thrown away
-  const StopOnSignal stopper(tracer);
+  const StopOnSignal stopper([&] { tracer.stop(); });
   const TraceSummary summary =
       tracer.run({.format = invocation.json() ? TraceFormat::json : TraceFormat::text,
                   .write = [&](std::string_view bytes) { output.write(bytes); },

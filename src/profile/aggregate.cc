@@ -89,10 +89,11 @@ class alignas(64) Part {
 
 }  // namespace
 
-Aggregate::Aggregate(Pipeline& pipeline, bool lines) : pipeline_(&pipeline) {
+Aggregate::Aggregate(Pipeline& pipeline, bool lines, const Pipeline::Stage& also) : pipeline_(&pipeline) {
   std::vector<Part> parts(pipeline.workers());
   const auto add = [&](std::span<const SampledStack> stacks, unsigned worker) {
     for (const SampledStack& stack : stacks) parts[worker].add(stack, storage_);
+    if (also) also(stacks, worker);
   };
   pipeline.run({.at_the_end = true, .lines = lines}, add, nullptr);
 
@@ -102,6 +103,17 @@ Aggregate::Aggregate(Pipeline& pipeline, bool lines) : pipeline_(&pipeline) {
   std::set<std::uint32_t> events;
   for (const Entry* entry : entries_) events.insert(entry->event);
   events_.assign(events.begin(), events.end());
+}
+
+std::uint64_t Aggregate::mean_weight(std::uint32_t event) const {
+  std::uint64_t samples = 0;
+  std::uint64_t weight = 0;
+  for (const Entry* entry : entries_) {
+    if (entry->event != event) continue;
+    samples += entry->samples;
+    weight += entry->weight;
+  }
+  return samples == 0 ? 0 : weight / samples;
 }
 
 }  // namespace dverg::profile

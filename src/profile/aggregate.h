@@ -31,7 +31,8 @@ class Aggregate {
   };
 
   // Runs the pipeline, which must outlive the aggregate. Without `lines`, places have only names.
-  explicit Aggregate(Pipeline& pipeline, bool lines = true);
+  // `also` sees the same stacks, on all workers at once.
+  explicit Aggregate(Pipeline& pipeline, bool lines = true, const Pipeline::Stage& also = nullptr);
 
   // In the order of their first samples.
   auto entries() const {
@@ -43,6 +44,8 @@ class Aggregate {
   const std::vector<std::uint32_t>& events() const { return events_; }
   // From the first sample to the last, in nanoseconds.
   std::uint64_t duration() const { return duration_; }
+  // Of the event's samples; 0 if it has none.
+  std::uint64_t mean_weight(std::uint32_t event) const;
 
  private:
   const Pipeline* pipeline_;

@@ -22,11 +22,12 @@ struct Baseline {
   std::string event{};
   bool counts_time = false;                  // weights are nanoseconds
   std::optional<std::uint64_t> wall_time{};  // nanoseconds
+  std::uint64_t period = 1;                  // the weight of one sample, on average
   std::vector<Function> functions{};
   std::vector<Stack> stacks{};
 };
 
-// Throws `Error` if the file is unusable.
+// Takes the file's default sample type. Throws `Error` if the file is unusable.
 Baseline read_baseline(const std::string& path);
 
 }  // namespace dverg::profile

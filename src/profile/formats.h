@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string_view>
 
 #include "profile/aggregate.h"
@@ -20,6 +21,7 @@ void write_threads(Pipeline& pipeline, const Sink& sink);
 
 // A line has one weight, so it holds one event.
 void write_folded(const Aggregate& aggregate, std::uint32_t event, const Sink& sink);
-void write_pprof(const Aggregate& aggregate, const Sink& sink);
+// Without a wall time, in nanoseconds, it states that from the first sample to the last.
+void write_pprof(const Aggregate& aggregate, const Sink& sink, std::optional<std::uint64_t> wall_time = {});
 
 }  // namespace dverg::profile

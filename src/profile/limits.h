@@ -11,5 +11,10 @@ inline constexpr std::size_t kept_sightings = std::size_t{1} << 15;
 inline constexpr std::size_t compared_uses = 128;
 // Bytes of one member's declaration, with the bodies of its unnamed types.
 inline constexpr std::size_t declared_bytes = std::size_t{1} << 16;
+// Bytes of a baseline, once inflated.
+inline constexpr std::size_t baseline_bytes = std::size_t{1} << 29;
+// The frames of all its stacks, inlined ones included; and the bytes of its functions' names.
+inline constexpr std::size_t baseline_frames = std::size_t{1} << 28;
+inline constexpr std::size_t baseline_name_bytes = std::size_t{1} << 29;
 
 }  // namespace dverg::limits

@@ -12,42 +12,13 @@
 
 #include "elf/zlib.h"
 #include "profile/formats.h"
+#include "profile/pprof_fields.h"
 #include "profile/spelling.h"
 
 namespace dverg::profile {
 namespace {
 
 using protozero::pbf_builder;
-using Tag = protozero::pbf_tag_type;
-
-enum class ProfileField : Tag {
-  sample_type = 1,
-  sample = 2,
-  mapping = 3,
-  location = 4,
-  function = 5,
-  string_table = 6,
-  duration_nanos = 10,
-  default_sample_type = 14,
-};
-enum class ValueTypeField : Tag { type = 1, unit = 2 };
-enum class SampleField : Tag { location_id = 1, value = 2, label = 3 };
-enum class LabelField : Tag { key = 1, str = 2, num = 3 };
-enum class MappingField : Tag {
-  id = 1,
-  memory_start = 2,
-  memory_limit = 3,
-  file_offset = 4,
-  filename = 5,
-  build_id = 6,
-  has_functions = 7,
-  has_filenames = 8,
-  has_line_numbers = 9,
-  has_inline_frames = 10,
-};
-enum class LocationField : Tag { id = 1, mapping_id = 2, address = 3, line = 4 };
-enum class LineField : Tag { function_id = 1, line = 2, column = 3 };
-enum class FunctionField : Tag { id = 1, name = 2, filename = 4, start_line = 5 };
 
 // One message, built apart from the profile, as its fields may add others to that.
 template <typename Field>
@@ -70,12 +41,12 @@ class Writer {
   explicit Writer(const Aggregate& aggregate)
       : aggregate_(&aggregate), location_ids_(aggregate.places().size()) {}
 
-  std::string write() {
+  std::string write(std::uint64_t duration) {
     string("");
     add_sample_types();
     for (const Aggregate::Entry& entry : aggregate_->entries()) add_sample(entry);
     add_mappings();
-    profile_.fields.add_uint64(ProfileField::duration_nanos, aggregate_->duration());
+    profile_.fields.add_uint64(ProfileField::duration_nanos, duration);
     std::string gzipped;
     elf::deflate(std::array{std::string_view(profile_.bytes)}, elf::Wrapper::gzip, 1, gzipped);
     return gzipped;
@@ -111,6 +82,9 @@ class Writer {
       add(ProfileField::sample_type, type.bytes);
       if (index == indexes.front()) {
         profile_.fields.add_uint64(ProfileField::default_sample_type, name);
+        // From this a comparison knows how many samples a weight stands for.
+        add(ProfileField::period_type, type.bytes);
+        profile_.fields.add_uint64(ProfileField::period, aggregate_->mean_weight(index));
       }
     }
   }
@@ -261,6 +235,8 @@ class Writer {
 
 }  // namespace
 
-void write_pprof(const Aggregate& aggregate, const Sink& sink) { sink(Writer(aggregate).write()); }
+void write_pprof(const Aggregate& aggregate, const Sink& sink, std::optional<std::uint64_t> wall_time) {
+  sink(Writer(aggregate).write(wall_time.value_or(aggregate.duration())));
+}
 
 }  // namespace dverg::profile
