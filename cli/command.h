@@ -52,13 +52,11 @@ extern const Command pahole_command;
 
 // In the order in which the help lists them.
 inline constexpr std::array commands = {
-    &profile_command, &symbolize_command, &stacks_command,
-    &layout_command,    &types_command,
-    &lines_command,     &vars_command,
-    &probe_command,     &trace_command,
-    &accesses_command,  &fields_command,
-    &info_command,      &dump_command,
-    &addr2line_command, &llvm_symbolizer_command,
+    &profile_command,  &symbolize_command, &stacks_command,
+    &layout_command,   &types_command,     &lines_command,
+    &vars_command,     &probe_command,     &trace_command,
+    &accesses_command, &fields_command,    &info_command,
+    &dump_command,     &addr2line_command, &llvm_symbolizer_command,
     &pahole_command,
 };
 

@@ -13,7 +13,7 @@ namespace dverg::cli {
 // The filters, and how code is named.
 Options sample_options(const Invocation& invocation, StackOptions& options,
                        std::string_view pid_help,
- std::string_view event_help = "keep this event (repeatable)");
+                       std::string_view event_help = "keep this event (repeatable)");
 
 // The first operand, or ./perf.data. `need` is said if there is neither.
 std::string recording_path(const Invocation& invocation, std::span<const std::string_view> operands,

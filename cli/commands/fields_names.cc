@@ -51,4 +51,11 @@ std::string folded(const std::string& path) {
   return format("{}{{{}}}", prefix, list);
 }
 
+std::string label_of(const FieldHeat& field) {
+  if (!field.through.empty()) return format("*{}", field.through);
+  const std::string path = folded(field.path);
+  return field.variable.empty() || path.empty() ? field.variable + path
+                                                : format("{}.{}", field.variable, path);
+}
+
 }  // namespace dverg::cli

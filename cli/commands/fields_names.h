@@ -5,6 +5,8 @@
 #include <string>
 #include <string_view>
 
+#include "dverg/fields.h"
+
 namespace dverg::cli {
 
 // At most so many bytes. Template arguments go first, the deepest before the others.
@@ -12,5 +14,8 @@ std::string shortened(std::string_view name, std::size_t most);
 
 // "a.x,a.y" becomes "a.{x,y}".
 std::string folded(const std::string& path);
+
+// "stats.hits", "totals.sum" or "*next". Empty for a scalar behind an unknown pointer.
+std::string label_of(const FieldHeat& field);
 
 }  // namespace dverg::cli

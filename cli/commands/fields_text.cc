@@ -29,13 +29,6 @@ std::string place_of(const CodeLine& line) {
   return line.file.empty() ? line.function : format("{}:{}", base_name(line.file), line.line);
 }
 
-std::string label_of(const FieldHeat& field) {
-  if (!field.through.empty()) return format("*{}", field.through);
-  const std::string path = folded(field.path);
-  return field.variable.empty() || path.empty() ? field.variable + path
-                                                : format("{}.{}", field.variable, path);
-}
-
 // The rows of one type. They are gathered first, as the widest sets each column.
 class Table {
  public:

@@ -28,16 +28,19 @@ struct Settings {
 Options options_for(Settings& settings) {
   const auto set_format = [&](std::string_view word) {
     settings.format = choose<Format>(
-        "format", word, {{"html", Format::html}, {"folded", Format::folded}, {"pprof", Format::pprof}});
+        "format", word,
+        {{"html", Format::html}, {"folded", Format::folded}, {"pprof", Format::pprof}});
   };
   return {
       {"off-cpu", 0, "", "weight stacks by how long they were blocked",
        set(settings.profile.source.is_off_cpu, true)},
       {"format", 'f', "FORMAT", "html (the default), folded or pprof", set_format},
       {"pprof", 0, "FILE", "also save the profile as pprof, for --baseline", store(settings.pprof)},
-      {"baseline", 'b', "FILE", "compare with this pprof profile", store(settings.profile.baseline)},
+      {"baseline", 'b', "FILE", "compare with this pprof profile",
+       store(settings.profile.baseline)},
       source_dir_option(settings.report.source_dirs),
-      {"no-source", 0, "", "embed no source in the report", set(settings.report.embeds_source, false)},
+      {"no-source", 0, "", "embed no source in the report",
+       set(settings.report.embeds_source, false)},
   };
 }
 
@@ -149,8 +152,8 @@ ExitCode run(Invocation& invocation) {
   outcome.exit_status = profiler.finish();
 
   for (const Error& warning : profiler.take_warnings()) report(warning.what());
-  const bool is_stdout_taken = !source.command.empty() || outcome.report.empty() ||
-                               outcome.report == "/dev/stdout";
+  const bool is_stdout_taken =
+      !source.command.empty() || outcome.report.empty() || outcome.report == "/dev/stdout";
   Output screen(Descriptor(::dup(is_stdout_taken ? STDERR_FILENO : STDOUT_FILENO)),
                 is_stdout_taken ? "standard error" : "standard output");
   Text text;

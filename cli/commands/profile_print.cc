@@ -153,7 +153,8 @@ class Summary {
     });
     std::vector<Row> rows{{{"wall", "CPU", "blocked"}, "thread"}};
     if (shows_preempted) rows.front().figures.emplace_back("preempted");
-    for (const ThreadTimes& thread : std::span(threads).first(std::min(threads.size(), most_threads))) {
+    for (const ThreadTimes& thread :
+         std::span(threads).first(std::min(threads.size(), most_threads))) {
       const bool is_main = thread.tid == thread.pid;
       rows.push_back({{time_text(thread.wall), time_text(thread.cpu), time_text(thread.blocked)},
                       thread.name,
@@ -171,7 +172,8 @@ class Summary {
   void add_functions() {
     std::vector<Row> rows{{{"self", "share", "total"}, "function"}};
     for (const FunctionWeight& function : summary_.functions) {
-      if (rows.size() > most_functions || (rows.size() > 1 && !is_worth_a_row(function.self))) break;
+      if (rows.size() > most_functions || (rows.size() > 1 && !is_worth_a_row(function.self)))
+        break;
       rows.push_back({{amount(function.self), share(function.self), share(function.total)},
                       shortened(function.name, longest_name),
                       function.module});
@@ -195,10 +197,11 @@ class Summary {
     for (const auto& [type, field] : hottest_fields(summary_.fields)) {
       if (rows.size() > most_rows || !is_worth_a_row(field->heat.weight)) break;
       const std::string label = label_of(*field);
-      rows.push_back({{amount(field->heat.weight), share(field->heat.weight)},
-                      format("{}: {}", shortened(type->name, longest_name * 2 / 3),
-                             label.empty() ? "(through a pointer)" : shortened(label, longest_name / 2)),
-                      field->lines.empty() ? "" : place_of(field->lines.front())});
+      rows.push_back(
+          {{amount(field->heat.weight), share(field->heat.weight)},
+           format("{}: {}", shortened(type->name, longest_name * 2 / 3),
+                  label.empty() ? "(through a pointer)" : shortened(label, longest_name / 2)),
+           field->lines.empty() ? "" : place_of(field->lines.front())});
     }
     add_table(rows);
   }
@@ -216,9 +219,10 @@ class Summary {
   void add_comparison(const Comparison& comparison) {
     const auto spell = [&](std::uint64_t weight) { return amount(weight); };
     std::vector<Row> rows{{{"before", "after", "change", ""}, "against " + comparison.baseline}};
-    rows.push_back(comparison.wall_time_before
-                       ? change_row("wall time", *comparison.wall_time_before, summary_.wall_time, time_text)
-                       : Row{{"?", time_text(summary_.wall_time), "", ""}, "wall time"});
+    rows.push_back(
+        comparison.wall_time_before
+            ? change_row("wall time", *comparison.wall_time_before, summary_.wall_time, time_text)
+            : Row{{"?", time_text(summary_.wall_time), "", ""}, "wall time"});
     const std::string time = summary_.is_off_cpu ? "blocked time" : "CPU time";
     Row all = change_row(summary_.counts_time ? time : summary_.event, comparison.weight.before,
                          comparison.weight.after, spell);
@@ -274,7 +278,8 @@ class Summary {
     add_path("Report: ", outcome.report.empty() ? "standard output" : outcome.report);
     if (outcome.source.lines != 0) {
       text_.add(format(" (embeds {} of source from {}; --no-source leaves it out)",
-                       counted(outcome.source.lines, "line"), counted(outcome.source.files, "file")));
+                       counted(outcome.source.lines, "line"),
+                       counted(outcome.source.files, "file")));
     }
     text_.add('\n');
   }

@@ -1,8 +1,8 @@
 // One run of a program, from its samples to a report of its hot stacks, lines and fields.
 //
 // Ownership: a `Profiler` owns its source and all modules; the summary is plain data, and lives as
-// long as the profiler. Threads: a profiler is for one thread at a time, but for `stop`, and spreads
-// its work over the cores.
+// long as the profiler. Threads: a profiler is for one thread at a time, but for `stop`, and
+// spreads its work over the cores.
 #pragma once
 
 #include <chrono>

@@ -1,7 +1,5 @@
 #include "dverg/fields.h"
 
-#include <bit>
-
 #include "base/format.h"
 #include "base/near_names.h"
 #include "capture/sources.h"
@@ -29,10 +27,7 @@ std::string_view name(SampleKind kind) {
 }
 
 FieldProfile profile_fields(const std::string& recording, const FieldOptions& options) {
-  if (!std::has_single_bit(options.cache_line) || options.cache_line > 1U << 30) {
-    throw Error(ErrorCode::invalid_argument,
-                format("a cache line of {} bytes is not possible", options.cache_line));
-  }
+  profile::check(options);
   const StackOptions& stacks = options.samples;
   module::ImageCache images(stacks.modules);
   const std::unique_ptr source = capture::open_recording(

@@ -119,11 +119,12 @@ class Profiler::State {
     }
     profile::Pipeline& pipeline = pipeline_.emplace(*source_, samples());
     profile::FieldSamples sites(pipeline.workers());
-    findings_.stacks = &stacks_.emplace(
-        pipeline, /*lines=*/true, [&](std::span<const profile::SampledStack> stacks, unsigned worker) {
-          for (const profile::SampledStack& stack : stacks)
-            sites.add(*stack.sample, stack.ordinal, worker);
-        });
+    findings_.stacks =
+        &stacks_.emplace(pipeline, /*lines=*/true,
+                         [&](std::span<const profile::SampledStack> stacks, unsigned worker) {
+                           for (const profile::SampledStack& stack : stacks)
+                             sites.add(*stack.sample, stack.ordinal, worker);
+                         });
     findings_.summary = profile::summarize(pipeline.tally(), source_->info(), pipeline.places());
     return sites;
   }

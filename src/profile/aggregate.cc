@@ -89,7 +89,8 @@ class alignas(64) Part {
 
 }  // namespace
 
-Aggregate::Aggregate(Pipeline& pipeline, bool lines, const Pipeline::Stage& also) : pipeline_(&pipeline) {
+Aggregate::Aggregate(Pipeline& pipeline, bool lines, const Pipeline::Stage& also)
+    : pipeline_(&pipeline) {
   std::vector<Part> parts(pipeline.workers());
   const auto add = [&](std::span<const SampledStack> stacks, unsigned worker) {
     for (const SampledStack& stack : stacks) parts[worker].add(stack, storage_);

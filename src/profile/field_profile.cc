@@ -207,6 +207,13 @@ class Attribution {
 
 }  // namespace
 
+void check(const FieldOptions& options) {
+  if (!std::has_single_bit(options.cache_line) || options.cache_line > 1U << 30) {
+    throw Error(ErrorCode::invalid_argument,
+                format("a cache line of {} bytes is not possible", options.cache_line));
+  }
+}
+
 FieldProfile attribute_fields(const FieldSamples& samples, const capture::SourceInfo& source,
                               const FieldOptions& options) {
   return Attribution(samples, source, options).run();

@@ -7,6 +7,9 @@
 
 namespace dverg::profile {
 
+// Throws `Error` if they make no sense.
+void check(const FieldOptions& options);
+
 // Analyzes the sampled functions, on all cores. It counts the first event that has samples, and if
 // that has data addresses also the others that do: loads and stores are separate events. Damage is
 // left as warnings of the modules.

@@ -22,6 +22,7 @@ void write_threads(Pipeline& pipeline, const Sink& sink);
 // A line has one weight, so it holds one event.
 void write_folded(const Aggregate& aggregate, std::uint32_t event, const Sink& sink);
 // Without a wall time, in nanoseconds, it states that from the first sample to the last.
-void write_pprof(const Aggregate& aggregate, const Sink& sink, std::optional<std::uint64_t> wall_time = {});
+void write_pprof(const Aggregate& aggregate, const Sink& sink,
+                 std::optional<std::uint64_t> wall_time = {});
 
 }  // namespace dverg::profile

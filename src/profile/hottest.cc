@@ -228,12 +228,12 @@ void check_comparable(const Baseline& baseline, const capture::Event& event, boo
   const std::string_view before = measure(baseline.event, baseline.counts_time);
   const std::string_view now = is_off_cpu ? blocked_time : measure(event.name, event.counts_time);
   if (before == now && baseline.counts_time == event.counts_time) return;
-  throw Error(ErrorCode::mismatch,
-              format("the baseline measures {} and this profile {}, which do not compare; {}",
-                     before, now,
-                     before == blocked_time || is_off_cpu ? "record both with --off-cpu, or neither"
-                                                          : "record both with the same --event"),
-              {.file = baseline.path});
+  throw Error(
+      ErrorCode::mismatch,
+      format("the baseline measures {} and this profile {}, which do not compare; {}", before, now,
+             before == blocked_time || is_off_cpu ? "record both with --off-cpu, or neither"
+                                                  : "record both with the same --event"),
+      {.file = baseline.path});
 }
 
 Comparison compare(const Baseline& baseline, const Findings& findings,

@@ -235,7 +235,8 @@ class Writer {
 
 }  // namespace
 
-void write_pprof(const Aggregate& aggregate, const Sink& sink, std::optional<std::uint64_t> wall_time) {
+void write_pprof(const Aggregate& aggregate, const Sink& sink,
+                 std::optional<std::uint64_t> wall_time) {
   sink(Writer(aggregate).write(wall_time.value_or(aggregate.duration())));
 }
 

@@ -32,8 +32,18 @@ enum class MappingField : protozero::pbf_tag_type {
   has_line_numbers = 9,
   has_inline_frames = 10,
 };
-enum class LocationField : protozero::pbf_tag_type { id = 1, mapping_id = 2, address = 3, line = 4 };
+enum class LocationField : protozero::pbf_tag_type {
+  id = 1,
+  mapping_id = 2,
+  address = 3,
+  line = 4
+};
 enum class LineField : protozero::pbf_tag_type { function_id = 1, line = 2, column = 3 };
-enum class FunctionField : protozero::pbf_tag_type { id = 1, name = 2, filename = 4, start_line = 5 };
+enum class FunctionField : protozero::pbf_tag_type {
+  id = 1,
+  name = 2,
+  filename = 4,
+  start_line = 5
+};
 
 }  // namespace dverg::profile
