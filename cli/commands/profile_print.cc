@@ -226,7 +226,8 @@ class Summary {
     const std::string time = summary_.is_off_cpu ? "blocked time" : "CPU time";
     Row all = change_row(summary_.counts_time ? time : summary_.event, comparison.weight.before,
                          comparison.weight.after, spell);
-    if (!comparison.weight.is_significant) all.figures[2] = "in noise", all.figures[3].clear();
+    if (!comparison.weight.is_significant)
+      all.figures = {all.figures[0], all.figures[1], "in noise", ""};
     rows.push_back(std::move(all));
     std::size_t changed = 0;
     for (const FunctionChange& function : comparison.functions) {

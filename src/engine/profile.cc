@@ -51,6 +51,7 @@ class Profiler::State {
       throw Error(ErrorCode::invalid_argument,
                   "a profile needs one of a recording, a command and a process");
     }
+    profile::check(options_.analysis);
     if (!options_.baseline.empty()) baseline_ = profile::read_baseline(options_.baseline);
     const capture::RecordingOptions kernel{samples().vmlinux, samples().kallsyms};
     if (source.recording.empty()) {

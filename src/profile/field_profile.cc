@@ -1,6 +1,7 @@
 #include "profile/field_profile.h"
 
 #include <algorithm>
+#include <bit>
 #include <set>
 
 #include "base/format.h"
