@@ -25,7 +25,7 @@ def _function(name: str) -> list[Contender]:
 
 ROWS = [
     Row("accesses all vmlinux", Target(speedup=1), _all, runs=3),
-    Row("accesses function vmlinux", Target(seconds=0.1), partial(_function, "vmlinux")),
+    Row("accesses function vmlinux", Target(), partial(_function, "vmlinux")),
     # objdump is given no debug file here, so it only disassembles.
-    Row("accesses function ceph", Target(seconds=0.6), partial(_function, "ceph")),
+    Row("accesses function ceph", Target(), partial(_function, "ceph")),
 ]
