@@ -8,7 +8,9 @@ Analyzer::Analyzer(const Program& program, const dwarf::Unit* unit)
     : program_(&program),
       shapes_(program.module(),
               [&program](std::string_view name) { return program.definition(name); }),
-      outside_(program, unit, shapes_) {}
+      outside_(program, unit, shapes_) {
+  if (unit != nullptr) shapes_.types().outline(*unit);
+}
 
 std::vector<Answer> Analyzer::analyze_or_throw(const code::FlowGraph& graph,
                                                const dwarf::Entry* function) {

@@ -104,6 +104,9 @@ class Search {
       }
     }
     if (own.empty()) own = std::move(variants);  // A discriminant may lie within its variants.
+    if (record.erased_pointer != 0 && own.size() == 1 &&
+        shapes_[shapes_.pointee(own.front().shape)].is_byte)
+      own.front().shape = record.erased_pointer;
     const bool is_covered = offset <= 0 && offset + size_ >= record.size && stride == 0;
     if (is_covered && own.size() > 1 && !path.empty() && path != *enclosing_) {
       leaves.push_back({path, -offset, record.size - offset, id});

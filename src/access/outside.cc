@@ -66,18 +66,25 @@ std::optional<Object> Outside::find_object(std::int64_t address) {
                         (address & -Program::room) + (Program::room / 2));
   }
   if (address >= Program::thread_locals) {
-    const Program::ThreadLocal* local = program_->thread_local_by(address);
-    return local != nullptr ? holding(local->variable, local->address) : std::nullopt;
+    if (module.debug() == nullptr) return std::nullopt;
+    // With split DWARF, gcc gives the address in the block's image instead of the offset.
+    for (const std::int64_t block : {std::int64_t{0}, program_->thread_block_image()}) {
+      const std::int64_t shift = Program::thread_locals - block;
+      const std::span locals = module.debug()->variables().last_thread_local_by(address - shift);
+      if (locals.empty()) continue;
+      const auto start = static_cast<std::int64_t>(locals.back().address) + shift;
+      if (const std::optional found = holding(locals.back().entry(), start)) return found;
+    }
+    return std::nullopt;
   }
   if (program_->area_at(address) == Program::Area::none) {
     const std::int64_t start = address & -static_cast<std::int64_t>(elf::undefined_room);
     return named_object(elf::undefined_symbol_at(module.binary(), start), start);
   }
   const auto among = [&](const dwarf::VariableIndex& index) -> std::optional<Object> {
-    for (const Entry& variable : index.last_starting_by(address)) {
-      const auto start = static_cast<std::int64_t>(dwarf::fixed_address(variable).value_or(0));
-      // A discarded variable is left at 0.
-      if (const std::optional found = start != 0 ? holding(variable, start) : std::nullopt)
+    for (const dwarf::VariableIndex::Variable& variable : index.last_starting_by(address)) {
+      if (variable.address == 0) break;  // where discarded ones are left
+      if (const auto found = holding(variable.entry(), static_cast<std::int64_t>(variable.address)))
         return found;
     }
     return std::nullopt;

@@ -168,7 +168,13 @@ Touch Pointers::touch(const Value& address, std::uint32_t size, bool is_floating
       const Fit* found = fit(pointer, size, is_floating);
       if (found == nullptr && pointer.offset < 0)
         found = fit(pointer = find_container(pointer, size), size, is_floating);
-      if (found == nullptr) return {.evidence = Evidence::outside};
+      if (found == nullptr) {
+        const bool is_only_declared = (*shapes_)[pointer.id].size == 0;
+        return {.evidence = is_only_declared ? Evidence::untyped : Evidence::outside};
+      }
+      // Compilers share code between paths whose objects agree only in the size of the access. A
+      // scalar fits any such access, so it says nothing of the paths that have no type.
+      if (pointer.evidence == Evidence::merge && found->fields.empty()) return {};
       return {AccessKind::field, pointer.evidence, found, fits_->by_id(pointer.detail)};
     }
     case Kind::either:

@@ -6,9 +6,8 @@
 
 #include "arch/machine.h"
 #include "base/format.h"
-#include "dwarf/operation.h"
-#include "dwarf/variable_index.h"
-#include "module/unit_search.h"
+#include "base/parallel.h"
+#include "dwarf/read_ahead.h"
 #include "types/measure.h"
 #include "types/unit_outline.h"
 
@@ -35,15 +34,6 @@ Program::Area area_of(const elf::Section& section) {
                            section.name.starts_with(".rodata") ||
                            section.name.starts_with(".data.rel.ro");
   return is_constant ? constants : data;
-}
-
-std::optional<std::int64_t> thread_offset(const dwarf::Entry& variable) {
-  const dwarf::Unit& unit = variable.unit();
-  if (!dwarf::is_thread_local(variable)) return std::nullopt;
-  Cursor expression(unit.region(), variable.value(At::location).bytes());
-  const dwarf::Operation first = read_operation(expression, operand_sizes(unit.encoding()));
-  const bool is_indexed = first.op == dwarf::Op::constx || first.op == dwarf::Op::addrx;
-  return (is_indexed ? unit.indexed_address(first.first) : first.first) % Program::room;
 }
 
 // The named records that some units define. For one thread, whose cache of names serves them all.
@@ -112,10 +102,11 @@ Program::Program(const module::Module& module) : module_(&module), abi_(&x86_64_
   std::ranges::sort(areas_, {}, &Stretch::begin);
   // An executable's thread-local block ends at the thread's base.
   for (const elf::Segment& segment : binary.segments()) {
-    if (segment.type == PT_TLS)
-      thread_block_size_ =
-          types::round_up(segment.memory_size, std::max<std::uint64_t>(segment.alignment, 1)) %
-          room;
+    if (segment.type != PT_TLS) continue;
+    thread_block_size_ =
+        types::round_up(segment.memory_size, std::max<std::uint64_t>(segment.alignment, 1)) % room;
+    if (segment.address >= segment.memory_size)
+      thread_block_image_ = static_cast<std::int64_t>(segment.address % room);
   }
 }
 
@@ -168,24 +159,6 @@ std::optional<std::int64_t> Program::linked_address(std::uint64_t slot, bool is_
 std::string_view Program::import_name(std::int64_t address) const {
   const auto index = static_cast<std::uint64_t>(address - imports) / room;
   return index < slots().size() ? slots()[index].target : std::string_view();
-}
-
-const Program::ThreadLocal* Program::thread_local_by(std::int64_t address) const {
-  const std::vector<ThreadLocal>& all = thread_locals_.get([&] {
-    auto found = module::search_units<ThreadLocal>(*module_, [](const dwarf::Unit& unit) {
-      std::vector<ThreadLocal> own;
-      for (dwarf::Walker walker(unit.root()); walker.next();) {
-        if (walker.abbreviation().tag != Tag::variable) continue;
-        if (const std::optional offset = thread_offset(walker.entry()))
-          own.push_back({thread_locals + *offset, walker.entry()});
-      }
-      return own;
-    });
-    std::ranges::stable_sort(found, {}, &ThreadLocal::address);
-    return found;
-  });
-  const auto after = std::ranges::upper_bound(all, address, {}, &ThreadLocal::address);
-  return after != all.begin() ? &after[-1] : nullptr;
 }
 
 Program::Definitions Program::find_definitions() const {

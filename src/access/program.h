@@ -53,18 +53,14 @@ class Program {
   bool is_data_address(std::uint64_t number) const;
   // Of the data that lies so far from this thread's or processor's base.
   std::optional<std::int64_t> own_address(std::int64_t offset) const;
+  // Where the first values of thread-locals lie. 0 if that could be taken for an offset.
+  std::int64_t thread_block_image() const { return thread_block_image_; }
   // What a slot of the global offset table leads to. With `is_pair`, it is the argument of
   // __tls_get_addr.
   std::optional<std::int64_t> linked_address(std::uint64_t slot, bool is_pair = false) const;
   // The symbol of an address among `imports`.
   std::string_view import_name(std::int64_t address) const;
 
-  struct ThreadLocal {
-    std::int64_t address;
-    dwarf::Entry variable;
-  };
-  // The last that starts at or before the address, or null.
-  const ThreadLocal* thread_local_by(std::int64_t address) const;
   // Of a record that a unit only declares. Empty if the units that define it disagree.
   std::optional<dwarf::Entry> definition(std::string_view name) const;
 
@@ -87,8 +83,8 @@ class Program {
   bool is_kernel_ = false;
   std::vector<Stretch> areas_;
   std::optional<std::int64_t> thread_block_size_;  // of an executable
+  std::int64_t thread_block_image_ = 0;
   Lazy<std::vector<elf::ImportSlot>> slots_;
-  Lazy<std::vector<ThreadLocal>> thread_locals_;
   Lazy<Definitions> definitions_;
 };
 

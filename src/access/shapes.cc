@@ -25,6 +25,18 @@ void add_virtual_base(Shape& record, ShapeId base) {
     bases.push_back(base);
 }
 
+// Rust and Go have no characters of one byte.
+bool is_byte(const types::Node& node) {
+  const std::string_view name = node.name.view();
+  return node.is_char || name == "std::byte" || name == "u8" || name == "uint8";
+}
+
+// The nodes of libstdc++'s containers keep their values in these, as arrays of bytes.
+bool is_storage_for_argument(std::string_view name) {
+  return name.starts_with("__gnu_cxx::__aligned_membuf<") ||
+         name.starts_with("__gnu_cxx::__aligned_buffer<");
+}
+
 }  // namespace
 
 ShapeId Shapes::of(const dwarf::Entry& entry) {
@@ -64,7 +76,7 @@ ShapeId Shapes::make(TypeId named, TypeId type, unsigned depth) {
     const std::int64_t size = bounded(types::size_of(types_.graph(), type).value_or(0));
     return intern({kind, node.name.id(), node.name.empty() ? type : size},
                   {.kind = kind,
-                   .is_byte = node.is_char || (size == 1 && node.name.view() == "std::byte"),
+                   .is_byte = size == 1 && is_byte(node),
                    .is_read = true,
                    .type = node.name.empty() && named != no_type ? named : type,
                    .size = size});
@@ -98,10 +110,24 @@ ShapeId Shapes::make(TypeId named, TypeId type, unsigned depth) {
     case TypeKind::struct_:
     case TypeKind::union_:
     case TypeKind::forward:
+      if (is_storage_for_argument(node.name.view())) {
+        if (const TypeId value = first_template_argument(type); value != no_type)
+          return of(value, depth);
+      }
       return make_record(named, type);
     default:
       return 0;
   }
+}
+
+TypeId Shapes::first_template_argument(TypeId record) {
+  const std::optional<dwarf::Entry> entry = types_.entry_of(record);
+  if (!entry) return no_type;
+  for (dwarf::Walker walker(*entry); walker.next(); walker.skip_children()) {
+    if (walker.abbreviation().tag == Tag::template_type_parameter)
+      return types_.type_of(walker.entry());
+  }
+  return no_type;
 }
 
 ShapeId Shapes::make_record(TypeId named, TypeId type) {
@@ -166,6 +192,10 @@ void Shapes::read_parts(Shape& record, unsigned depth) {
   }
   std::ranges::stable_sort(parts, {}, &Part::offset);
   record.size = bounded(node.size);
+  if (node.name.view().starts_with("alloc::raw_vec::RawVec<")) {
+    if (const TypeId element = first_template_argument(type); element != no_type)
+      record.erased_pointer = of(types_.pointer_to(element));
+  }
   // An array of one element is the old way to end in a flexible one.
   for (Part& part : parts) {
     const Shape& inner = shapes_[part.shape];

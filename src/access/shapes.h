@@ -36,6 +36,8 @@ struct Shape {
   bool is_read = false;
   TypeId type = no_type;  // in the importer's graph; of an unnamed record, its typedef
   ShapeId target = 0;     // of a pointer or an array
+  // Of a record that keeps the address of its elements as a pointer to bytes: the true pointer.
+  ShapeId erased_pointer = 0;
   std::int64_t size = 0;  // 0 if it is not known
   // Those of its bases too. They are no parts, as their places vary.
   absl::InlinedVector<ShapeId, 2> virtual_bases{};
@@ -85,6 +87,7 @@ class Shapes {
   ShapeId of(TypeId type, unsigned depth);
   ShapeId make(TypeId named, TypeId type, unsigned depth);
   ShapeId make_record(TypeId named, TypeId type);
+  TypeId first_template_argument(TypeId record);
   ShapeId intern(const Key& key, Shape shape);
   void read(ShapeId id, unsigned depth);
   void read_parts(Shape& record, unsigned depth);

@@ -49,6 +49,25 @@ class Solver {
     });
   }
 
+  bool ends_with_call(BlockId id) const {
+    const Block& block = graph_.blocks()[id];
+    std::uint32_t last = block.end - 1;
+    while (last > block.first && graph_.instructions()[last].operation == code::Operation::nothing)
+      --last;
+    return graph_.instructions()[last].is_call();
+  }
+
+  // All ways into a block leave the stack equally deep. So a call that would not, never returns.
+  bool is_false_return(BlockId before, BlockId id) const {
+    const std::uint8_t pointer = with_.program.abi().convention->stack_pointer;
+    const Value& own = exits_[before].registers[pointer];
+    return std::ranges::any_of(graph_.blocks()[id].predecessors, [&](BlockId other) {
+      const Value& theirs = exits_[other].registers[pointer];
+      return has_exit_[other] && theirs.offset != own.offset && theirs.id == own.id &&
+             State::names_slot(theirs) && ends_with_call(before) && !ends_with_call(other);
+    });
+  }
+
   // False if no way into the block has been run yet.
   bool enter(BlockId id, State& state) {
     bool has_state = id == graph_.entry();
@@ -57,6 +76,7 @@ class Solver {
     for (const bool is_back : {false, true}) {
       for (const BlockId before : graph_.blocks()[id].predecessors) {
         if (!has_exit_[before] || (rank_[before] >= rank_[id]) != is_back) continue;
+        if (before + 1 == id && is_false_return(before, id)) continue;
         if (std::exchange(has_state, true)) {
           join_into(state, exits_[before], id);
         } else {

@@ -95,6 +95,10 @@ Value Stepper::address_of(const code::MemoryOperand& memory) const {
   if (memory.index != code::no_register)
     sum = add(sum, multiply(registers[memory.index], memory.scale, other), other);
   sum = add(sum, Value::at(base, memory.displacement), other);
+  // What is added to the offset of a thread-local is an index, and not itself such an offset.
+  if (memory.segment == code::MemoryOperand::Segment::thread && memory.displacement < 0 &&
+      sum.is(Kind::unknown))
+    return {.offset = sum.offset, .stride = sum.stride, .kind = Kind::own_base};
   return is_own ? add(sum, Value::at(Kind::own_base, 0), other) : sum;
 }
 

@@ -296,8 +296,9 @@ std::optional<DataMatch> Variables::at_data_address(std::uint64_t address) const
     const std::scoped_lock lock(state_->mutex);
     types::TypeImporter& types = state_->types(module);
     // An empty variable shares its address with the next, and a discarded one lies at 0.
-    for (const dwarf::Entry& variable : module.debug()->variables().last_starting_by(address)) {
-      const std::uint64_t start = dwarf::fixed_address(variable).value_or(0);
+    for (const auto& indexed : module.debug()->variables().last_starting_by(address)) {
+      const dwarf::Entry variable = indexed.entry();
+      const std::uint64_t start = indexed.address;
       const TypeId type = types.type_of(variable);
       types.complete(type);
       if (start < section->address || dwarf::bare_name(variable).empty() ||

@@ -27,6 +27,10 @@ TypeId TypeImporter::guard(const Work& work) {
   return no_type;
 }
 
+void TypeImporter::outline(const dwarf::Unit& unit) {
+  module_->warnings().guard([&] { outline_.read(unit, UnitOutline::Symbols::none); });
+}
+
 TypeId TypeImporter::type_of(const dwarf::Entry& entry) {
   return guard([&] {
     const dwarf::Inherited type =

@@ -26,6 +26,10 @@ class TypeImporter final : DwarfDecoder {
 
   const Graph& graph() const { return graph_; }
 
+  // For one who will import much from this unit: one pass over it spares a search for each type.
+  // It must come before any import.
+  void outline(const dwarf::Unit& unit);
+
   // What a variable, parameter or member is, or a function returns. It is complete if its unit
   // defines it.
   TypeId type_of(const dwarf::Entry& entry);

@@ -128,6 +128,72 @@ def test_other_models_of_thread_locals(workshop, compiler, flags):
     assert touched(binary, "own") - {"linkage"} == {"timer.period"}
 
 
+@pytest.mark.parametrize("compiler", COMPILERS)
+@pytest.mark.parametrize("flags", ["", "-gsplit-dwarf"])
+def test_bytes_in_a_thread_local(workshop, compiler, flags):
+    binary = build(workshop, f"{compiler} -O2 {flags}", "named.c", ["""
+        __thread struct { long size; char letters[16]; } first, second;
+        int named(long i) { return first.letters[i] + second.size; }
+        int main(void) { return 0; }"""])
+    assert {(one["variable"], one["field"]) for one in accesses(binary, "named")
+            if one["kind"] != "linkage"} == {("first", "letters[]"), ("second", "size")}
+
+
+def test_a_scalar_on_one_path_says_nothing_of_the_others(workshop):
+    binary = build(workshop, "gcc -O1 -shared", "either.c", ["""
+        long either(struct job *j, int c) {
+          void *at = c ? opaque() : &j->due;
+          pause();
+          return *(long *)at;
+        }"""])
+    assert touched(binary, "either") == {"unknown"}
+
+
+@pytest.mark.parametrize("compiler", ["g++", "clang++-22"])
+def test_values_in_the_nodes_of_containers(workshop, compiler):
+    binary = build(workshop, f"{compiler} -O2 -fPIC -shared", "nodes.cc", ["""
+        #include <map>
+        #include <unordered_map>
+        long hashed(std::unordered_map<long, timer>& all, long key) {
+          auto found = all.find(key);
+          return found == all.end() ? 0 : found->second.period;
+        }
+        bool sorted(std::map<int, timer>& all, int key) { return all.find(key) == all.end(); }"""])
+    assert "_M_storage.first" in {one["field"] for one in accesses(binary, "sorted")}
+    assert {one["field"] for one in accesses(binary, "--field", "timer.period")} == {
+        "_M_storage.second.period"}
+
+
+def test_elements_of_rust_slices_and_vectors(workshop):
+    (workshop / "cells.rs").write_text("""
+        pub struct Cell { pub mass: f64, pub id: u64, pub hits: u32 }
+        #[no_mangle] #[inline(never)]
+        pub fn total(all: &[Cell]) -> f64 { all.iter().map(|cell| cell.mass).sum() }
+        #[no_mangle] #[inline(never)]
+        pub fn bump(all: &mut Vec<Cell>) { for i in 0..all.len() { all[i].hits += 1; } }
+        #[no_mangle] #[inline(never)]
+        pub unsafe fn erased(at: *const u8) -> u32 { *(at.add(16) as *const u32) }""")
+    binary = workshop.compile("/usr/bin/rustc -g -O --crate-type=cdylib cells.rs")
+    assert touched(binary, "total") - {"constant"} == {"cells::Cell.mass"}
+    assert {label(one) for one in accesses(binary, "bump") if one["write"]} == {"cells::Cell.hits"}
+    assert touched(binary, "erased") == {"unknown"}
+
+
+def test_the_frame_outlasts_a_call_that_never_returns(workshop):
+    # As Go lays out a function: the call of a panic lies before code that runs without a frame.
+    (workshop / "grow.s").write_text("""
+        .type grow, @function
+        grow: cmp %r14, %rsp; jbe 2f
+              sub $24, %rsp; mov %rax, 8(%rsp); test %rax, %rax; jz 1f
+              add $24, %rsp; ret
+        1:    call panic@PLT; nop
+        2:    call more@PLT; jmp grow
+        .size grow, . - grow
+        .section .note.GNU-stack\n""")
+    binary = workshop.compile("gcc -shared -g grow.s")
+    assert [label(one) for one in accesses(binary, "grow")] == ["stack"]
+
+
 def test_labels_of_the_frame(workshop):
     binary = build(workshop, "gcc -O2 -fstack-protector-all -fPIC -shared", "frame.c",
                    ["extern struct timer shared; long guarded(void) { return shared.period; }"])

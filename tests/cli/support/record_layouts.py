@@ -75,6 +75,9 @@ class Layouts:
         member.size = record.size if record else SCALAR_SIZES.get(member.key, 8)
         if record and bounds:
             member.members = record.members
+        # A container's node constructs its value in these bytes.
+        if value := re.fullmatch(r"struct __gnu_cxx::__aligned_membuf<(.*?) ?>", spelling):
+            member.members = list(self.by_spelling[value[1]].members)
         return member
 
     def find(self, name, size):
