@@ -1,5 +1,8 @@
 #include "live_options.h"
 
+#include <unistd.h>
+
+#include <filesystem>
 #include <utility>
 
 #include "base/format.h"
@@ -71,6 +74,12 @@ void choose_source(const Invocation& invocation, std::string_view command,
   StackOptions& samples = options.analysis.samples;
   StackFilter& filter = samples.filter;
   const std::string need = format("{} needs a recording, -p PID or -- COMMAND", command);
+  if (const std::string first(operands.empty() ? "" : operands.front());
+      ::access(first.c_str(), X_OK) == 0 && std::filesystem::is_regular_file(first) &&
+      !StackReader::recognizes(first)) {
+    invocation.reject(
+        format("to run a program, put '--' before it: dverg {} -- {}", command, first));
+  }
   if (operands.size() + (source.command.empty() ? 0 : 1) > 1) {
     invocation.reject(format("{} takes one recording, or a command after '--'", command));
   }

@@ -1,4 +1,4 @@
-// A program for `dverg fields`. Each step reads four fields of a particle, which lie in four cache
+// A program to profile. Each step reads four fields of a particle, which lie in four cache
 // lines. With -DREORDERED the struct has the order that dverg suggests, and they lie in one.
 //
 // Usage: particles [COUNT [STEPS]]

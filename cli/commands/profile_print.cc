@@ -98,7 +98,10 @@ class Summary {
     return format("{:.1f}%", percent(weight, summary_.weight));
   }
   bool is_worth_a_row(std::uint64_t weight) const {
-    return weight != 0 && weight >= summary_.weight / 100;
+    // One or two samples land anywhere. Waits are measured.
+    const std::uint64_t sample =
+        summary_.weight / std::max<std::uint64_t>(summary_.stacks.stacks, 1);
+    return weight > std::max(summary_.weight / 100, summary_.is_off_cpu ? 0 : 2 * sample);
   }
   void add_name(std::string_view name) { profile::add_printable(text_, name); }
 
@@ -172,8 +175,9 @@ class Summary {
   void add_functions() {
     std::vector<Row> rows{{{"self", "share", "total"}, "function"}};
     for (const FunctionWeight& function : summary_.functions) {
-      if (rows.size() > most_functions || (rows.size() > 1 && !is_worth_a_row(function.self)))
-        break;
+      // A flat profile still shows its top.
+      const bool is_shown = rows.size() <= 3 ? function.self != 0 : is_worth_a_row(function.self);
+      if (rows.size() > most_functions || !is_shown) break;
       rows.push_back({{amount(function.self), share(function.self), share(function.total)},
                       shortened(function.name, longest_name),
                       function.module});
@@ -250,7 +254,7 @@ class Summary {
   void add_notes() {
     const FieldProfile& fields = summary_.fields;
     const auto spread = std::ranges::find_if(fields.types, [&](const TypeHeat& type) {
-      return type.order && type.heat.weight >= summary_.weight / 10;
+      return type.order && is_worth_a_row(type.heat.weight / 10);
     });
     if (spread != fields.types.end() && spread->order) {
       add_note(format("in another order the hot fields of {} would take {}, not {}",

@@ -103,12 +103,24 @@ class Profiler::State {
                                       .kernel = kernel};
     if (source.frequency) sampling.frequency = *source.frequency;
     if (options_.only_fields) sampling.stack_bytes = 0;
+    std::unique_ptr<capture::LiveRecording> live;
     if (baseline_ && sampling.event.empty() && !source.is_off_cpu)
-      sampling.event = profile::event_like(*baseline_);
-    std::unique_ptr live = capture::record_live(sampling, images_);
+      live = record_like(*baseline_, sampling);
+    if (!live) live = capture::record_live(sampling, images_);
     live_ = live.get();
     source_ = std::move(live);
     if (baseline_) profile::check_comparable(*baseline_, event(), source.is_off_cpu);
+  }
+
+  // Null if its event cannot be sampled, as a heap profile's. The check that follows says so.
+  std::unique_ptr<capture::LiveRecording> record_like(const profile::Baseline& baseline,
+                                                      capture::SamplingOptions sampling) {
+    sampling.event = profile::event_like(baseline);
+    try {
+      return capture::record_live(sampling, images_);
+    } catch (const Error&) {
+      return nullptr;
+    }
   }
 
   // One pass gives the stacks and the sites.
