@@ -182,7 +182,7 @@ def test_bad_usage(scene):
         ("-p 1,2", "one process"),
         ("-F 0 -- echo ran", "positive number"),
         ("--source-dir nowhere -- echo ran", "needs a folder"),
-        ("--format svg perf.data", "choose html, folded or pprof"),
+        ("--format svg perf.data", "choose 'html', 'folded' or 'pprof'"),
         ("-- no-such-program", "no such command"),
     ]:
         result = profile(scene.workshop, *arguments.split(), status=2)
