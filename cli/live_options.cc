@@ -33,6 +33,7 @@ std::optional<std::chrono::nanoseconds> parse_duration(std::string_view text) {
 void reject_live_options(const Invocation& invocation, const ProfileSource& source) {
   for (const auto& [is_given, option] : {std::pair(source.duration.has_value(), "--duration"),
                                          {source.frequency.has_value(), "--frequency"},
+                                         {source.stack_bytes.has_value(), "--stack-size"},
                                          {source.is_off_cpu, "--off-cpu"}}) {
     if (is_given) invocation.reject(format("{} needs -p PID or -- COMMAND", option));
   }

@@ -25,13 +25,18 @@ struct Settings {
   std::string pprof;
 };
 
-Options options_for(Settings& settings) {
+Options options_for(const Invocation& invocation, Settings& settings) {
+  const auto set_stack_size = [&](std::string_view word) {
+    settings.profile.source.stack_bytes =
+        positive_number(invocation, "--stack-size", word, INT32_MAX);
+  };
   const auto set_format = [&](std::string_view word) {
     settings.format = choose<Format>(
         "format", word,
         {{"html", Format::html}, {"folded", Format::folded}, {"pprof", Format::pprof}});
   };
   return {
+      {"stack-size", 0, "BYTES", "of each sample (default: up to 65528)", set_stack_size},
       {"off-cpu", 0, "", "weight stacks by how long they were blocked",
        set(settings.profile.source.is_off_cpu, true)},
       {"format", 'f', "FORMAT", "html (the default), folded or pprof", set_format},
@@ -98,7 +103,7 @@ Settings parse(Invocation& invocation) {
   ProfileOptions& options = settings.profile;
   options.source.command = invocation.take_command();
   const auto operands = invocation.parse(
-      {sampling_options(invocation, options.source), options_for(settings),
+      {sampling_options(invocation, options.source), options_for(invocation, settings),
        invocation.output_options(),
        sample_options(invocation, options.analysis.samples, sampled_pid_help, sampled_event_help),
        invocation.debug_file_options()});

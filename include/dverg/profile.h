@@ -30,6 +30,8 @@ struct ProfileSource {
   // The rest is for a command or a process.
   std::optional<std::chrono::nanoseconds> duration{};
   std::optional<std::uint32_t> frequency{};  // samples a second of each thread; by default 1000
+  // How much of the stack a sample holds. By default as much as the kernel has room for.
+  std::optional<std::uint32_t> stack_bytes{};
   // As perf spells it. By default the baseline's, or else cycles, or else the CPU clock.
   std::string event{};
   bool is_off_cpu = false;  // weights stacks by how long they were blocked

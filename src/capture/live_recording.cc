@@ -64,6 +64,7 @@ class Recorder final : public LiveRecording {
         images_(&images),
         replay_(events_.events(), facts_, options.kernel, images),
         info_{.architecture = replay_.architecture(), .events = events_.events().describe()} {
+    info_.is_live = true;
     info_.events.front().name = options.is_off_cpu ? "off-cpu" : event_.name;
     info_.events.front().counts_time |= options.is_off_cpu;
     if (command_) {

@@ -65,6 +65,7 @@ struct SourceInfo {
   std::optional<Architecture> architecture{};
   std::vector<Event> events{};  // empty unless it is a recording
   std::uint64_t lost_samples = 0;
+  bool is_live = false;  // the recording is being made as it is read
 };
 
 // For one thread at a time.

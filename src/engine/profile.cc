@@ -99,6 +99,7 @@ class Profiler::State {
                                       .pid = source.pid.value_or(-1),
                                       .duration = source.duration,
                                       .event = source.event,
+                                      .stack_bytes = source.stack_bytes,
                                       .is_off_cpu = source.is_off_cpu,
                                       .kernel = kernel};
     if (source.frequency) sampling.frequency = *source.frequency;

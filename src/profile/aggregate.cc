@@ -96,7 +96,8 @@ Aggregate::Aggregate(Pipeline& pipeline, bool lines, const Pipeline::Stage& also
     for (const SampledStack& stack : stacks) parts[worker].add(stack, storage_);
     if (also) also(stacks, worker);
   };
-  pipeline.run({.at_the_end = true, .lines = lines}, add, nullptr);
+  pipeline.run({.at_the_end = true, .lines = lines, .works_ahead = pipeline.source().is_live}, add,
+               nullptr);
 
   for (const Part& part : std::span(parts).subspan(1)) parts.front().merge(part);
   entries_ = parts.front().entries();

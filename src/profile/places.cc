@@ -36,7 +36,11 @@ PlaceTable::PlaceTable(const StackOptions& options, Symbolizing symbolizing)
                .lines = symbolizing.lines,
                .declarations = true},
       threads_(options.modules.threads),
-      at_the_end_(symbolizing.at_the_end) {}
+      when_(symbolizing) {}
+
+bool PlaceTable::waits_for_end(const module::Image& image) const {
+  return when_.at_the_end && (!when_.works_ahead || image.kind() == module::Image::Kind::anonymous);
+}
 
 void PlaceTable::symbolize(std::span<Place* const> places) {
   const module::Image& image = *places.front()->key.image;
@@ -63,11 +67,12 @@ void PlaceTable::symbolize(std::span<Place* const> places) {
 // Inflating takes longest and cannot be shared: it starts before all else, with the places that
 // need the most of it, and the module's other tasks come last.
 void PlaceTable::finish() {
-  if (!at_the_end_) return;
+  if (!when_.at_the_end) return;
   constexpr std::size_t places_per_task = 256;
   absl::flat_hash_map<const module::Image*, std::vector<Place*>> by_image;
   for (Place& place : places_) {
-    if (place.key.image != nullptr) by_image[place.key.image].push_back(&place);
+    if (place.key.image != nullptr && waits_for_end(*place.key.image))
+      by_image[place.key.image].push_back(&place);
   }
   std::array<std::vector<std::span<Place*>>, 4> rounds;
   for (auto& [image, places] : by_image) {
@@ -98,7 +103,7 @@ const Place& PlaceTable::intern(const PlaceKey& key, const module::Mapping* mapp
   if (mapping != nullptr) {
     place.module = key.image->name();
     place.file_address = key.image->code_address(mapping->offset_of(address));
-    if (!at_the_end_) symbolize(std::array{&place});
+    if (!waits_for_end(*key.image)) symbolize(std::array{&place});
   }
 
   lock.lock();

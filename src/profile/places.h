@@ -47,6 +47,9 @@ struct Symbolizing {
   // All together is quicker, as neighbours share work and no thread waits for another's module.
   bool at_the_end = false;
   bool lines = true;
+  // With `at_the_end`, for a source that leaves time to spare: only generated code waits, whose
+  // names may be written last.
+  bool works_ahead = false;
 };
 
 class PlaceTable {
@@ -64,12 +67,13 @@ class PlaceTable {
   std::vector<const module::Image*> images() const;
 
  private:
+  bool waits_for_end(const module::Image& image) const;
   // They have one image.
   void symbolize(std::span<Place* const> places);
 
   SymbolizeOptions options_;
   unsigned threads_;
-  bool at_the_end_;
+  Symbolizing when_;
   std::mutex mutex_;
   absl::flat_hash_map<PlaceKey, const Place*, PlaceKey::Hash> by_key_;
   std::deque<Place> places_;

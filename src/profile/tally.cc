@@ -77,6 +77,12 @@ std::string advise_on_dump(const SourceInfo& source) {
   if (source.kind == SourceKind::process) return "part of the stack could not be read";
   std::uint32_t size = 0;
   for (const capture::Event& event : source.events) size = std::max(size, event.stack_size);
+  if (source.is_live) {
+    return size >= largest_stack_dump
+               ? "the kernel copies at most 64 KB of a stack, so the outermost callers are missing"
+               : format("{} bytes of each stack were copied; pass --stack-size {}", size,
+                        largest_stack_dump);
+  }
   if (size >= largest_stack_dump) {
     return "perf copies no more stack than this; build with -fno-omit-frame-pointer and record "
            "with --call-graph fp";
@@ -101,7 +107,9 @@ std::string advise(const Tally& tally, StackEnd end, const SourceInfo& source) {
     case StackEnd::stack_switched:
       return format("in {}; Go's runtime works on a stack of its own there{}",
                     where_they_end(tally, end),
-                    source.kind == SourceKind::recording ? "; --call-graph fp sees past that" : "");
+                    source.kind == SourceKind::recording && !source.is_live
+                        ? "; --call-graph fp sees past that"
+                        : "");
     case StackEnd::loop:
     case StackEnd::bad_return_address:
       return format(
@@ -113,8 +121,9 @@ std::string advise(const Tally& tally, StackEnd end, const SourceInfo& source) {
       return format("in {}; code without frame pointers needs --call-graph dwarf",
                     where_they_end(tally, end));
     case StackEnd::not_recorded:
-      return source.kind == SourceKind::recording ? "record with --call-graph dwarf"
-                                                  : "the thread's registers could not be read";
+      return source.kind == SourceKind::recording && !source.is_live
+                 ? "record with --call-graph dwarf"
+                 : "the thread's registers could not be read";
     case StackEnd::file_missing:
     case StackEnd::root:
       break;
@@ -122,7 +131,7 @@ std::string advise(const Tally& tally, StackEnd end, const SourceInfo& source) {
   return {};
 }
 
-void note_missing_files(const Tally& tally, const PlaceTable& places,
+void note_missing_files(const Tally& tally, const SourceInfo& source, const PlaceTable& places,
                         std::vector<std::string>& notes) {
   std::map<std::string, std::uint64_t> failures;
   for (const Image* image : places.images()) {
@@ -130,9 +139,10 @@ void note_missing_files(const Tally& tally, const PlaceTable& places,
     if (!failure) continue;
     const auto ended = tally.last_images.find(std::pair(StackEnd::file_missing, image));
     const bool has_remedy = std::string_view(failure->what()).ends_with("--sysroot /");
-    const std::string_view remedy = image->kind() == Image::Kind::file && !has_remedy
-                                        ? "; pass --sysroot DIR with a copy of the original"
-                                        : "";
+    const std::string_view remedy =
+        image->kind() == Image::Kind::file && !has_remedy && !source.is_live
+            ? "; pass --sysroot DIR with a copy of the original"
+            : "";
     failures[format("{}{}", failure->what(), remedy)] +=
         ended != tally.last_images.end() ? ended->second : 0;
   }
@@ -201,11 +211,12 @@ StackSummary summarize(const Tally& tally, const SourceInfo& source, const Place
     const std::string advice = advise(tally, ends.front(), source);
     if (!advice.empty()) notes.push_back(format("{}: {}", in_words(ends.front()), advice));
   }
-  note_missing_files(tally, places, notes);
+  note_missing_files(tally, source, places, notes);
   if (source.lost_samples != 0) {
-    notes.push_back(format("the kernel lost {} ({}); record with a lower -F or a larger -m",
-                           counted(source.lost_samples, "sample"),
-                           share(source.lost_samples, source.lost_samples + tally.samples)));
+    notes.push_back(format("the kernel lost {} ({}); {}", counted(source.lost_samples, "sample"),
+                           share(source.lost_samples, source.lost_samples + tally.samples),
+                           source.is_live ? "pass a lower --frequency or --stack-size"
+                                          : "record with a lower -F or a larger -m"));
   }
   note_missing_debug_info(tally, places, notes);
   note_unnamed_generated_code(places, notes);
