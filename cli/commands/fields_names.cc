@@ -36,6 +36,28 @@ std::string shortened(std::string_view name, std::size_t most) {
                 text.substr(boundary(text.size() - tail)));
 }
 
+std::string shortened_function(std::string_view name, std::size_t most) {
+  if (name.size() <= most) return std::string(name);
+  // Both are found from the end, outside any brackets.
+  const std::size_t close = name.rfind(')');
+  if (close == std::string_view::npos || name.find_first_of(":>", close) != std::string_view::npos)
+    return shortened(name, most);
+  std::size_t end = close;
+  for (int depth = 1; depth != 0 && end != 0;) {
+    --end;
+    depth += (name[end] == ')' ? 1 : 0) - (name[end] == '(' ? 1 : 0);
+  }
+  if (end == 0) return shortened(name, most);
+  // An operator's own name may hold spaces and brackets.
+  std::size_t begin = std::min(name.substr(0, end).find("operator"), end);
+  for (int depth = 0; begin != 0 && (depth != 0 || name[begin - 1] != ' '); --begin) {
+    const char character = name[begin - 1];
+    if (character == ')' || character == '>' || character == '}') ++depth;
+    if (character == '(' || character == '<' || character == '{') --depth;
+  }
+  return shortened(name.substr(begin, end - begin), most);
+}
+
 std::string folded(const std::string& path) {
   const std::size_t comma = path.find(',');
   const std::size_t dot = path.rfind('.', comma);

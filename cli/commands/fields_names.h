@@ -12,6 +12,9 @@ namespace dverg::cli {
 // At most so many bytes. Template arguments go first, the deepest before the others.
 std::string shortened(std::string_view name, std::size_t most);
 
+// The same, but a C++ function first loses its parameters and its return type.
+std::string shortened_function(std::string_view name, std::size_t most);
+
 // "a.x,a.y" becomes "a.{x,y}".
 std::string folded(const std::string& path);
 

@@ -179,7 +179,7 @@ class Summary {
       const bool is_shown = rows.size() <= 3 ? function.self != 0 : is_worth_a_row(function.self);
       if (rows.size() > most_functions || !is_shown) break;
       rows.push_back({{amount(function.self), share(function.self), share(function.total)},
-                      shortened(function.name, longest_name),
+                      shortened_function(function.name, longest_name),
                       function.module});
     }
     add_table(rows);
@@ -191,7 +191,7 @@ class Summary {
       if (rows.size() > most_rows || !is_worth_a_row(line.weight)) break;
       rows.push_back({{amount(line.weight), share(line.weight)},
                       place_of(line),
-                      shortened(line.function, longest_name)});
+                      shortened_function(line.function, longest_name)});
     }
     add_table(rows);
   }
@@ -236,8 +236,8 @@ class Summary {
     std::size_t changed = 0;
     for (const FunctionChange& function : comparison.functions) {
       if (!function.self.is_significant || ++changed > most_functions) continue;
-      rows.push_back(change_row("  " + shortened(function.name, longest_name), function.self.before,
-                                function.self.after, spell));
+      rows.push_back(change_row("  " + shortened_function(function.name, longest_name),
+                                function.self.before, function.self.after, spell));
     }
     if (changed > most_functions)
       rows.push_back({{"", "", "", ""}, format("  ({} more)", changed - most_functions)});

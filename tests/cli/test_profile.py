@@ -12,7 +12,7 @@ import pytest
 
 from support import marks
 from support.command import DVERG, TIMEOUT_SECONDS, dverg, json_lines, only_line, run
-from test_stacks import JIT, MAIN, Scene, scales, scene, two_events  # noqa: F401
+from support.known_stacks import COMPILER, JIT, MAIN, Scene, populate, with_two_events
 
 MILLISECOND = 1_000_000
 GO_PROGRAM = """package main
@@ -26,6 +26,21 @@ func main() {
     pprof.StopCPUProfile()
 }
 """
+
+
+@pytest.fixture
+def scales(workshop):
+    return workshop.scales(COMPILER)
+
+
+@pytest.fixture
+def scene(workshop, scales):
+    return populate(Scene(workshop, scales))
+
+
+@pytest.fixture
+def two_events(workshop, scales):
+    return with_two_events(workshop, scales)
 
 
 def profile(workshop, *arguments, **options):
@@ -86,6 +101,23 @@ def test_names_stay_text(workshop, scales):
     scene.recording.sample(MAIN, [JIT])
     text = profile(workshop, scene.write(), "--sysroot", "root").stdout
     assert r"bad\xff\x1b[2J" in text and "\x1b" not in text
+
+
+def test_long_names_keep_what_tells_them_apart(workshop, scales):
+    wide = "std::vector<std::pair<int, long>, std::allocator<std::pair<int, long> > >"
+    names = {f"unsigned int std::sort<{wide} >({wide}, bool (*)(int)) const": "std::sort<std::vector<...> >",
+             f"(anonymous namespace)::Less::operator()({wide})":
+             "(anonymous namespace)::Less::operator()",
+             f"operator new({wide})": "operator new"}
+    (workshop / "root/tmp").mkdir(parents=True)
+    (workshop / "root/tmp/perf-100.map").write_text("".join(
+        f"{JIT + 16 * index:x} 10 {name}\n" for index, name in enumerate(names)))
+    scene = Scene(workshop, scales)
+    scene.recording.map(MAIN, JIT, 4096, 0, "//anon")
+    for index in range(len(names)):
+        scene.recording.sample(MAIN, [JIT + 16 * index])
+    text = profile(workshop, scene.write(), "--sysroot", "root").stdout
+    assert all(f"%  {name}  " in text for name in names.values()), text
 
 
 def test_a_baseline_shows_the_change_and_not_the_noise(workshop, scales):
