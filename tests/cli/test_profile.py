@@ -105,7 +105,8 @@ def test_names_stay_text(workshop, scales):
 
 def test_long_names_keep_what_tells_them_apart(workshop, scales):
     wide = "std::vector<std::pair<int, long>, std::allocator<std::pair<int, long> > >"
-    names = {f"unsigned int std::sort<{wide} >({wide}, bool (*)(int)) const": "std::sort<std::vector<...> >",
+    names = {f"unsigned int std::sort<{wide} >({wide}, bool (*)(int)) const":
+             "std::sort<std::vector<...> >",
              f"(anonymous namespace)::Less::operator()({wide})":
              "(anonymous namespace)::Less::operator()",
              f"operator new({wide})": "operator new"}
