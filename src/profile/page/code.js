@@ -11,12 +11,12 @@ const largest = values => values.reduce((most, value) => Math.max(most, value), 
 
 // A line of a function has up to two sites: inlined, and not.
 let allLines = null;
-function tallyLines(stacks) {
+function tallyLines(stacks, isPassed) {
   allLines = allLines || [...groupBy(sites, site => `${site.owner} ${site.file} ${site.line}`)
     .values()];
   const keys = new Int32Array(sites.length);
   allLines.forEach((group, key) => group.forEach(site => { keys[site.id] = key; }));
-  const {self, total, samples} = stacks.tally(keys, allLines.length);
+  const {self, total, samples} = stacks.tally(keys, allLines.length, isPassed);
   return allLines.map(([site], key) =>
     ({...site, self: self[key], total: total[key], samples: samples[key]}))
     .filter(one => one.total > 0 && one.line !== 0);
@@ -124,18 +124,21 @@ function instructionsOf(id, stacks) {
 
 function linesView(state) {
   const {now} = selection(state);
-  const lines = tallyLines(now).filter(one => one.self > 0)
-    .sort((one, other) => other.self - one.self);
+  // Every wait ends in the same few lines, so what tells waits apart is the lines that call those.
+  const [key, title] = data.is_off_cpu ? ['total', '#Total'] : ['self', '#Self'];
+  const lines = tallyLines(now, site => site.line === 0 || data.files[site.file].is_system)
+    .filter(one => one[key] > 0).sort((one, other) => other[key] - one[key]);
   if (lines.length === 0) return {content: element('p', {}, 'No lines are known: build with -g.')};
   const hasText = fileTexts.some(texts => texts.size > 0);
-  const row = ({owner, file, line, self, samples}) => element('tr', {},
-    numberCell(count(samples)), numberCell(amount(self)), shareCell(self, now.weight),
+  const row = ({owner, file, line, [key]: weight, samples}) => element('tr', {},
+    numberCell(samples > 0 && count(samples)), numberCell(amount(weight)),
+    shareCell(weight, now.weight),
     element('td', {class: 'code'}, lineLink(owner, file, line)),
     element('td', {class: 'wide', title: functions[owner].name}, functions[owner].name),
     hasText && element('td', {class: 'wide'}, sourceText(file, line),
       data.files[file].is_newer && element('span', {class: 'faint'}, ' (newer than the binary)')),
     fieldsCell(fieldsOnLine(file, line).slice(0, 1).map(fieldLink)));
   return {content: withMore(table({id: 'lines'},
-    ['#Samples', '#Self', '#Share', 'Line', '*Function', hasText && '*Source', 'Hottest field']),
+    ['#Samples', title, '#Share', 'Line', '*Function', hasText && '*Source', 'Hottest field']),
   lines, row, 200)};
 }

@@ -25,7 +25,8 @@ function functionColumns({now, before}) {
 function functionsView(state) {
   const {now, before} = selection(state);
   const columns = functionColumns({now, before});
-  const sorted = columns.find(column => column.key === state.sort) || columns[0];
+  const key = state.sort || (data.is_off_cpu ? 'total' : 'self');
+  const sorted = columns.find(column => column.key === key) || columns[0];
   // Text starts from A, and numbers from the largest.
   const rises = Boolean(sorted.kind) !== Boolean(state.reversed);
   const ids = functions.map(one => one.id)

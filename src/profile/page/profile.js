@@ -70,15 +70,19 @@ class Stacks {
   }
 
   // `keys` gives a number for each site. A stack counts once for a key, however often it has it.
-  tally(keys, size) {
+  // Its self weight passes over the inlined sites that `isPassed`.
+  tally(keys, size, isPassed = () => false) {
     const {frames, starts, weights} = this;
     const [self, total, samples] = [0, 0, 0].map(() => new Float64Array(size));
     const countedIn = new Int32Array(size).fill(-1);
     for (const stack of this.chosen) {
       const end = starts[stack + 1];
       if (end === starts[stack]) continue;
-      self[keys[frames[end - 1]]] += weights[stack];
-      samples[keys[frames[end - 1]]] += this.samples[stack];
+      let own = end - 1;
+      while (isPassed(sites[frames[own]]) && sites[frames[own]].inlined) own--;
+      if (isPassed(sites[frames[own]])) own = end - 1;
+      self[keys[frames[own]]] += weights[stack];
+      samples[keys[frames[own]]] += this.samples[stack];
       for (let at = starts[stack]; at < end; at++) {
         const key = keys[frames[at]];
         if (countedIn[key] !== stack) total[key] += weights[stack];

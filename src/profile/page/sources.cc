@@ -44,6 +44,7 @@ class Sources {
 
   void write(JsonWriter& json, const Catalog::File& file) {
     json.begin_object().key("path").string(shown(file.path));
+    json.key("is_system").boolean(types::is_system_path(file.path));
     if (options_->embeds_source && !file.path.empty() && !file.sampled_lines.empty()) {
       try {
         embed(json, file);
