@@ -192,7 +192,7 @@ def test_samples_of_lines_and_instructions(page, run):
     listing = [row for row in page.table(".instructions") if len(row) == 6]
     assert {row[3]: int(row[0]) for row in listing if row[0]} == Counter(
         frame["file_address"] for frame in leaves)
-    for offset, field in (("0x80]", "link_t.weight"), ("0x8]", "link_t.next")):
+    for offset, field in ((" 0x80(", "link_t.weight"), (" 0x8(", "link_t.next")):
         assert {row[5] for row in listing if offset in row[4]} == {field}
     page.click("#tab-lines")
     hottest = page.table("#lines")[0]

@@ -1,13 +1,13 @@
 // Source with its samples, and instructions with what they touch.
 /* global data, element, amount, count, table, withMore, numberCell, shareCell, warning, groupBy,
-   functions, sites, selection, viewAddress, functionLink, fieldLink, fieldsOnLine, findField */
+   largest, functions, sites, selection, viewAddress, functionLink, fieldLink, usesOnLine,
+   findField */
 /* exported sourceOf, instructionsOf, linesView, lineLink, sourceText */
 
 const fileTexts = data.files.map(file => new Map(file.lines));
 const sourceText = (file, line) => (fileTexts[file].get(line) || '').trim();
 const fileName = file => data.files[file].path.split('/').pop();
-const gapRow = () => element('tr', {class: 'gap'}, element('td', {colspan: 7}));
-const largest = values => values.reduce((most, value) => Math.max(most, value), 0);
+const gapRow = () => element('tr', {class: 'gap'}, element('td', {colspan: 6}));
 
 // A line of a function has up to two sites: inlined, and not.
 let allLines = null;
@@ -29,7 +29,9 @@ function lineLink(owner, file, line) {
     title: data.files[file].path}, label);
 }
 
-const fieldsCell = links => element('td', {class: 'fields code'}, links);
+// With the samples, as those of a timer land after the access, and often on another line.
+const useLabel = use => element('span', {}, fieldLink(use.field),
+  element('span', {class: 'faint'}, ` ${count(use.samples)}`));
 
 function fileNotes(file) {
   if (file.is_newer) {
@@ -56,13 +58,13 @@ function sourceTable(file, lines, total, chosen) {
         numberCell(line.samples > 0 && count(line.samples)),
         numberCell(line.total > 0 && amount(line.total)), shareCell(line.total, total),
         element('td', {class: 'number faint'}, number),
-        element('td', {class: 'wide'}, fileTexts[file].get(number)),
-        fieldsCell(fieldsOnLine(file, number).map(fieldLink)))];
+        element('td', {class: data.files[file].lines && 'text'}, fileTexts[file].get(number)),
+        element('td', {class: 'wide'}, usesOnLine(file, number).map(useLabel)))];
   });
   const {path, read_from: origin = path} = data.files[file];
   return [element('h3', {}, 'Source ', element('code', {class: 'faint'}, path,
     origin !== path && ` (read from ${origin})`)), fileNotes(data.files[file]),
-  table({class: 'listing source'}, ['#Samples', '#Total', '#Share', '#Line', '*', 'Hot fields'],
+  table({class: 'listing source'}, ['#Samples', '#Total', '#Share', '#Line', ' ', '*Hot fields'],
     rows)];
 }
 
@@ -100,12 +102,12 @@ function listingTable(listing, id, samples) {
     const {file, line} = one.site;
     return [last && (one.followsGap === 1 || last.index + 1 !== one.index) && gapRow(),
       line !== 0 && (!last || last.site !== one.site) && element('tr', {class: 'origin'},
-        element('td', {colspan: 3}), element('td', {class: 'wide', colspan: 4},
+        element('td', {colspan: 3}), element('td', {class: 'wide', colspan: 3},
           `${fileName(file)}:${line}  ${sourceText(file, line)}`)),
       element('tr', {}, numberCell(one.samples > 0 && count(one.samples)),
         shareCell(one.samples, sum, most), numberCell(one.blamed > 0 && count(one.blamed)),
-        element('td', {class: 'faint'}, one.address), element('td', {class: 'wide'}, one.text),
-        fieldsCell(one.touches.map(touchLabel)))];
+        element('td', {class: 'faint'}, one.address), element('td', {class: 'text'}, one.text),
+        element('td', {class: 'wide'}, one.touches.map(touchLabel)))];
   });
   return {sum, show: () => [
     element('h3', {}, 'Instructions', own[0].outer !== id &&
@@ -113,7 +115,7 @@ function listingTable(listing, id, samples) {
     table({class: 'listing instructions'}, ['#Samples', '#Share',
       element('th', {class: 'number', title: 'The samples of all threads, each moved back to the ' +
         'instruction that ran before it. They add up to the heat of fields.'}, 'Caused'),
-      'Address', '*Instruction', 'Touches'], rows())]};
+      'Address', 'Instruction', '*Touches'], rows())]};
 }
 
 function instructionsOf(id, stacks) {
@@ -132,12 +134,12 @@ function linesView(state) {
   const hasText = fileTexts.some(texts => texts.size > 0);
   const row = ({owner, file, line, [key]: weight, samples}) => element('tr', {},
     numberCell(samples > 0 && count(samples)), numberCell(amount(weight)),
-    shareCell(weight, now.weight),
+    shareCell(weight, now.weight, lines[0][key]),
     element('td', {class: 'code'}, lineLink(owner, file, line)),
     element('td', {class: 'wide', title: functions[owner].name}, functions[owner].name),
     hasText && element('td', {class: 'wide'}, sourceText(file, line),
       data.files[file].is_newer && element('span', {class: 'faint'}, ' (newer than the binary)')),
-    fieldsCell(fieldsOnLine(file, line).slice(0, 1).map(fieldLink)));
+    element('td', {class: 'fields code'}, usesOnLine(file, line).slice(0, 1).map(useLabel)));
   return {content: withMore(table({id: 'lines'},
     ['#Samples', title, '#Share', 'Line', '*Function', hasText && '*Source', 'Hottest field']),
   lines, row, 200)};

@@ -1,6 +1,6 @@
 // Builds elements and spells numbers. Text from the profile only ever becomes text nodes.
 /* exported data, element, count, amount, percent, change, facts, table, shareCell, numberCell,
-   duration, warning, swatch, withMore, groupBy */
+   duration, warning, swatch, withMore, groupBy, largest */
 
 const data = JSON.parse(document.getElementById('data').textContent);
 
@@ -77,6 +77,8 @@ function shareCell(part, whole, most = whole) {
   return element('td', {class: 'number share', style: `--share: ${percent(part, most)}`},
     part !== 0 && percent(part, whole));
 }
+
+const largest = values => values.reduce((most, value) => Math.max(most, value), 0);
 
 function groupBy(items, keyOf) {
   const groups = new Map();

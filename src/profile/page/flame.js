@@ -65,10 +65,10 @@ function steerFlame(picture, mark) {
   canvas.addEventListener('keydown', event => {
     if (!keys[event.key] || event.altKey || event.ctrlKey || event.metaKey) return;
     event.preventDefault();
-    keys[event.key](picture.marked || picture.zoomed);
+    keys[event.key](picture.marked || picture.home);
   });
-  canvas.addEventListener('focus', () => mark(picture.marked || picture.zoomed));
-  canvas.addEventListener('mouseleave', () => mark(picture.zoomed.parent && picture.zoomed));
+  canvas.addEventListener('focus', () => mark(picture.marked || picture.home));
+  canvas.addEventListener('mouseleave', () => mark(null));
   canvas.addEventListener('mousemove', event => {
     const node = picture.nodeAt(event.offsetX, event.offsetY);
     canvas.style.cursor = node ? 'pointer' : '';
@@ -100,12 +100,12 @@ function flameView(state) {
   });
   const status = element('div', {id: 'status', 'aria-live': 'polite'});
   const found = element('span', {id: 'found', 'aria-live': 'polite'});
-  const hint = element('span', {class: 'faint'}, 'Click a frame to zoom, or Shift-click for its ' +
-    'source. Keys: arrows move, Enter zooms, Esc zooms out, F opens the function.');
+  const hint = element('p', {class: 'faint'},
+    'Click or Enter zooms in, Esc out. Arrows move.\nShift-click or F opens the function.');
 
   function mark(node) {
     picture.marked = node;
-    status.replaceChildren(...(node ? describeFrame(node, root) : [hint]));
+    status.replaceChildren(...describeFrame(node || zoomed, root));
     picture.paint();
   }
 
@@ -126,13 +126,16 @@ function flameView(state) {
       element('button', {id: 'reset', type: 'button', disabled: zoomed === root,
         onclick: () => go({zoom: ''})}, 'Reset zoom'),
       before && comparisonChoice(state.compare || ''), found, flameLegend(isDifferential)),
-    root.width > 0 ? [picture.scroller, status] : element('p', {}, 'There are no samples.'));
+    root.width > 0 ? [picture.scroller, element('footer', {}, status, hint)]
+      : element('p', {}, 'There are no samples.'));
 
   function shown() {
     if (root.width === 0) return;
     picture.layOut();
-    picture.reveal(zoomed, picture.rows.length - zoomed.depth);
-    if (zoomed === root) picture.scroller.scrollTop = 0;
+    // A long trunk from _start would fill the window, so the graph opens where it forks.
+    const fork = zoomed === root ? root.fork : zoomed;
+    picture.reveal(fork, picture.rows.length - fork.depth);
+    picture.home = picture.scroller.scrollTop > 0 ? fork : zoomed;
     mark(zoomed.parent && zoomed);
     search(state.search);
   }

@@ -28,6 +28,7 @@ function flameColors() {
 class FlameCanvas {
   constructor(zoomed, colorOf) {
     Object.assign(this, {zoomed, colorOf, rows: [], boxes: new Map(), marked: null});
+    this.home = zoomed; // where the keys start
     this.canvas = element('canvas', {id: 'flame', tabindex: 0, role: 'application',
       'aria-label': 'Flame graph. Arrows move, Enter zooms, Escape zooms out, F opens a function'});
     this.sheet = element('div', {}, this.canvas);

@@ -22,6 +22,15 @@ class FlameNode {
     return nodes.reverse();
   }
 
+  // The last frame that has nearly all of this one's width.
+  get fork() {
+    let node = this;
+    while (node.children.length > 0 && node.children[0].width > 0.9 * this.width) {
+      node = node.children[0];
+    }
+    return node;
+  }
+
   // Widest first.
   get children() {
     if (this.found) return this.found;

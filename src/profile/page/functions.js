@@ -1,15 +1,15 @@
 // The table of all functions, and the view of one.
 /* global element, amount, count, percent, change, facts, table, withMore, numberCell, shareCell,
    functions, selection, changed, viewAddress, functionLink, searchBox, matcher, sourceOf,
-   instructionsOf */
+   instructionsOf, largest */
 /* exported functionsView, functionView */
 
 function functionColumns({now, before}) {
   const {self, total} = now.byFunction;
-  const timeColumns = (key, title, weights) => [
+  const timeColumns = (key, title, weights, most = largest(weights)) => [
     {key, title, span: 2, value: id => weights[id],
       cells: id => [numberCell(weights[id] !== 0 && amount(weights[id])),
-        shareCell(weights[id], now.weight)]},
+        shareCell(weights[id], now.weight, most)]},
     before && {key: `${key}-change`, title: 'Change',
       value: id => weights[id] - before.byFunction[key][id],
       cells: id => numberCell(change(weights[id], before.byFunction[key][id]))}];

@@ -1,6 +1,6 @@
 // Where each thread's time went, and the notes on the recording.
 /* global data, element, count, duration, percent, table, withMore, numberCell, swatch, groupBy,
-   profile, viewAddress */
+   largest, profile, viewAddress */
 /* exported threadsView, notesView, threads */
 
 // Those with samples or times. One that changed its name has the last.
@@ -17,7 +17,7 @@ const threads = (() => {
 
 function threadsView() {
   const parts = [['cpu', 'CPU'], ['blocked', 'Blocked'], ['preempted', 'Preempted']];
-  const longest = threads.reduce((most, thread) => Math.max(most, thread.wall || 0), 0);
+  const longest = largest(threads.map(thread => thread.wall || 0));
   const time = value => numberCell(value === undefined ? '–' : duration(value));
   const row = thread => element('tr', {},
     element('td', {class: 'code'}, thread.samples === 0 ? thread.name

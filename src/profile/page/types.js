@@ -1,17 +1,21 @@
 // The hot types: their bytes, their fields, and the lines that touch those.
 /* global data, element, count, percent, facts, table, withMore, numberCell, shareCell, swatch,
-   groupBy, functions, sites, viewAddress, byteMap, lineLink, sourceText */
-/* exported typesView, fieldLink, fieldsOnLine, findField */
+   groupBy, largest, functions, sites, viewAddress, byteMap, lineLink, sourceText */
+/* exported typesView, fieldLink, usesOnLine, findField */
 
 const allFields = data.types.flatMap((type, typeId) =>
   type.fields.map((field, id) => Object.assign(field, {type, typeId, id})));
 const fieldKey = (type, path, variable) => JSON.stringify([type, path, variable]);
 const fieldsByName = groupBy(allFields, one => fieldKey(one.type.name, one.path, one.variable));
-const usesByLine = groupBy(allFields.flatMap(field => field.lines.map(line => ({...line, field})))
-  .sort((one, other) => other.samples - one.samples), use => `${use.file} ${use.line}`);
+const usesByLine = groupBy(allFields.flatMap(field => field.lines.map(line => ({...line, field}))),
+  use => `${use.file} ${use.line}`);
 
-const fieldsOnLine = (file, line) =>
-  [...new Set((usesByLine.get(`${file} ${line}`) || []).map(use => use.field))];
+// One for each field, though a line of a template is in several functions. Hottest first.
+function usesOnLine(file, line) {
+  return [...groupBy(usesByLine.get(`${file} ${line}`) || [], use => use.field)]
+    .map(([field, uses]) => ({field, samples: uses.reduce((sum, use) => sum + use.samples, 0)}))
+    .sort((one, other) => other.samples - one.samples);
+}
 
 // Undefined if it has no samples, or the name could mean several.
 function findField(type, path, variable) {
@@ -42,7 +46,7 @@ const strength = (samples, most) => `--strength: ${Math.round(18 + 72 * samples 
 
 function layoutMap(type, chosen) {
   const {size, members, holes, padding_bits: padding} = type.layout;
-  const most = type.fields.reduce((found, field) => Math.max(found, field.samples), 0);
+  const most = largest(type.fields.map(field => field.samples));
   const unused = [...holes.map(bytesOf), {start: size - padding / 8, size: padding / 8}];
   // The small ones lie on top, so that each can be reached.
   const fields = [...type.fields]
@@ -52,7 +56,8 @@ function layoutMap(type, chosen) {
       label: member.name || member.type, attributes: {title: `${member.type} ${member.name}`}})),
     ...unused.map(range => ({...range, kind: 'hole', label: `${range.size} unused bytes`})),
     ...fields.map(field => ({start: field.offset, size: field.size, kind: 'hot',
-      label: fieldName(field), attributes: {href: fieldAddress(field), isChosen: field === chosen,
+      label: fieldName(field).replace(/[^,|]*\./g, '.'),
+      attributes: {href: fieldAddress(field), isChosen: field === chosen,
         style: strength(field.samples, most),
         title: `${fieldName(field)}: ${percent(field.samples, type.samples)}`}}))]);
 }
@@ -68,11 +73,15 @@ function suggestion({order, layout, obstacle}) {
     return {...bytesOf({...member, bit_size: bits}), kind: member.is_hot ? 'hot' : 'cold',
       label: member.name, attributes: {style: '--strength: 60%'}};
   });
+  // The order leaves out bases and the vtable pointer, which stay first.
+  const {start} = pieces[0];
+  const background = [{start: 0, size: start, kind: 'cold', label: '(unmoved)'},
+    {start, size: order.size - start, kind: 'hole', label: 'unused'}];
   return [element('h3', {}, 'Suggested order'),
     element('p', {}, `The hot fields take ${order.lines_after} cache line` +
       `${order.lines_after === 1 ? '' : 's'}, not ${order.lines_before}. ` +
       `The size is then ${count(order.size)} bytes.`),
-    byteMap('suggested', order.size, pieces),
+    byteMap('suggested', order.size, [...background, ...pieces]),
     element('pre', {id: 'order'}, order.members.map(member =>
       `${member.declaration};${member.is_hot ? '  // hot' : ''}\n`))];
 }
@@ -133,7 +142,8 @@ function typesView(state) {
   const chosen = data.types[state.type] || data.types[0];
   if (!chosen) return {content: element('p', {}, 'No samples are known to touch a type.')};
   const row = ([id, type]) => element('tr', {class: type === chosen && 'chosen'},
-    shareCell(type.samples, data.field_samples), element('td', {class: 'wide'}, element('a',
+    shareCell(type.samples, data.field_samples, data.types[0].samples),
+    element('td', {class: 'wide'}, element('a',
       {id: `type-${id}`, href: viewAddress('types', {type: id}), title: type.name}, type.name)));
   return {content: element('div', {class: 'sidebar'},
     element('section', {}, withMore(table({id: 'types'}, ['#Share', '*Type']),
