@@ -19,9 +19,9 @@ def start() -> WebDriver:
     options = Options()
     options.binary_location = str(peer("chromium"))
     # Its sandbox does not start as root, nor in most containers.
-    for flag in ("--headless=new", "--no-sandbox", "--disable-gpu", "--disable-dev-shm-usage",
-                 "--window-size=1400,900", "--host-resolver-rules=MAP * ~NOTFOUND"):
-        options.add_argument(flag)
+    options.arguments.extend(["--headless=new", "--no-sandbox", "--disable-gpu",
+                              "--disable-dev-shm-usage", "--window-size=1400,900",
+                              "--host-resolver-rules=MAP * ~NOTFOUND"])
     options.set_capability("goog:loggingPrefs", {"browser": "ALL", "performance": "ALL"})
     return WebDriver(service=Service(str(peer("chromedriver"))), options=options)
 

@@ -1,7 +1,7 @@
 // The table of all functions, and the view of one.
-/* global element, amount, count, percent, change, facts, table, withMore, numberCell, shareCell,
-   functions, selection, changed, viewAddress, functionLink, searchBox, matcher, sourceOf,
-   instructionsOf, largest */
+/* global data, element, amount, count, percent, change, facts, table, withMore, numberCell,
+   shareCell, functions, selection, changed, viewAddress, functionLink, searchBox, matcher,
+   sourceOf, instructionsOf, largest */
 /* exported functionsView, functionView */
 
 function functionColumns({now, before}) {
