@@ -12,7 +12,7 @@ function byteMap(id, size, pieces) {
   const lineOf = offset => Math.floor(offset / lineSize);
   const lineCount = Math.ceil(size / lineSize);
   const lines = lineCount <= mostPlainRows ? [...Array(lineCount).keys()]
-    : [...new Set(pieces.filter(piece => piece.kind === 'hot')
+    : [...new Set(pieces.filter(piece => piece.kind.startsWith('hot'))
       .flatMap(piece => [lineOf(piece.start), lineOf(piece.start + Math.max(piece.size - 1, 0))]))]
       .sort((one, other) => one - other);
   const across = bytes => `${100 * bytes / lineSize}%`;
@@ -25,7 +25,7 @@ function byteMap(id, size, pieces) {
     return element(attributes.href ? 'a' : 'span', {title: piece.label, ...attributes,
       class: `piece ${piece.kind}${isChosen ? ' chosen' : ''}`,
       style: `left: ${across(start)}; width: ${across(end - start)}; ${style}`},
-    piece.kind !== 'hole' && piece.label);
+    ['hot', 'cold'].includes(piece.kind) && piece.label);
   }
 
   const skipped = number => number > 0 && [element('span'), element('span', {class: 'faint'},

@@ -58,7 +58,8 @@ function sourceTable(file, lines, total, chosen) {
         numberCell(line.samples > 0 && count(line.samples)),
         numberCell(line.total > 0 && amount(line.total)), shareCell(line.total, total),
         element('td', {class: 'number faint'}, number),
-        element('td', {class: data.files[file].lines && 'text'}, fileTexts[file].get(number)),
+        element('td', {class: data.files[file].lines && 'text', title: sourceText(file, number)},
+          fileTexts[file].get(number)),
         element('td', {class: 'wide'}, usesOnLine(file, number).map(useLabel)))];
   });
   const {path, read_from: origin = path} = data.files[file];
@@ -74,7 +75,10 @@ function sourceOf(id, stacks, state) {
   const chosen = {file: Number(state.file), line: Number(state.line), samples: 0, total: 0};
   if (data.files[chosen.file] && chosen.line > 0) lines.unshift(chosen);
   if (lines.length === 0) return element('p', {class: 'faint'}, 'No lines are known.');
-  return [...groupBy(lines, one => one.file)].map(([file, own]) =>
+  const weight = ([, own]) => largest(own.map(one => one.total));
+  const files = [...groupBy(lines, one => one.file)]
+    .sort((one, other) => weight(other) - weight(one));
+  return files.map(([file, own]) =>
     sourceTable(file, own, stacks.byFunction.total[id], file === chosen.file && chosen.line));
 }
 
@@ -106,7 +110,8 @@ function listingTable(listing, id, samples) {
           `${fileName(file)}:${line}  ${sourceText(file, line)}`)),
       element('tr', {}, numberCell(one.samples > 0 && count(one.samples)),
         shareCell(one.samples, sum, most), numberCell(one.blamed > 0 && count(one.blamed)),
-        element('td', {class: 'faint'}, one.address), element('td', {class: 'text'}, one.text),
+        element('td', {class: 'faint'}, one.address),
+        element('td', {class: 'text', title: one.text}, one.text),
         element('td', {class: 'wide'}, one.touches.map(touchLabel)))];
   });
   return {sum, show: () => [

@@ -25,6 +25,19 @@ function flameColors() {
   };
 }
 
+// Of C++ and Rust. "<Vec<T> as Drop>::drop" becomes "Vec::drop".
+function withoutArguments(name) {
+  const tokens = name.replace(/^<&?(?:mut |dyn )?([\w:]+)/, '$1<')
+    .match(/operator(?:\(\)|[^\w\s(]+)|->|\w+|./g);
+  let depth = 0;
+  const kept = tokens.filter(token => {
+    if (token === '<' || token === '(') depth++;
+    return token === '>' || token === ')' ? depth-- === 0 : depth === 0;
+  });
+  return kept.join('').replace(/ const\b/g, '').replace(/(::)+/g, '::').replace(/^::|::$/g, '') ||
+    name;
+}
+
 class FlameCanvas {
   constructor(zoomed, colorOf) {
     Object.assign(this, {zoomed, colorOf, rows: [], boxes: new Map(), marked: null});
@@ -95,13 +108,7 @@ class FlameCanvas {
   static label(node, room) {
     if (node.name.length < room || !node.parent) return node.name;
     const one = functions[node.id];
-    if (!one.short) {
-      one.short = one.name;
-      for (let longer = ''; longer !== one.short;) {
-        longer = one.short;
-        one.short = longer.replace(/(\w|\))(?<!\boperator)(<[^<>]*>|\([^()]*\)( const)?)/g, '$1');
-      }
-    }
+    one.short = one.short || withoutArguments(one.name);
     let label = one.short;
     while (label.length >= room && label.includes('::')) label = label.replace(/.*?::/, '');
     return label;

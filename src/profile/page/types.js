@@ -48,15 +48,15 @@ function layoutMap(type, chosen) {
   const {size, members, holes, padding_bits: padding} = type.layout;
   const most = largest(type.fields.map(field => field.samples));
   const unused = [...holes.map(bytesOf), {start: size - padding / 8, size: padding / 8}];
-  // The small ones lie on top, so that each can be reached.
+  // Small ones lie on top, so that each can be reached. An access to several is a strip below them.
   const fields = [...type.fields]
     .sort((one, other) => other.size - one.size || one.samples - other.samples);
   return byteMap('layout', size, [
     ...members.filter(member => member.bit_size).map(member => ({...bytesOf(member), kind: 'cold',
       label: member.name || member.type, attributes: {title: `${member.type} ${member.name}`}})),
     ...unused.map(range => ({...range, kind: 'hole', label: `${range.size} unused bytes`})),
-    ...fields.map(field => ({start: field.offset, size: field.size, kind: 'hot',
-      label: fieldName(field).replace(/[^,|]*\./g, '.'),
+    ...fields.map(field => ({start: field.offset, size: field.size, label: fieldName(field),
+      kind: field.path.includes(',') ? 'hot strip' : 'hot',
       attributes: {href: fieldAddress(field), isChosen: field === chosen,
         style: strength(field.samples, most),
         title: `${fieldName(field)}: ${percent(field.samples, type.samples)}`}}))]);
@@ -99,13 +99,14 @@ function fieldTable(type, chosen) {
 }
 
 function useTable(field) {
+  const hasText = field.lines.some(use => sourceText(use.file, use.line) !== '');
   const row = use => element('tr', {},
     numberCell(count(use.samples)), shareCell(use.samples, field.samples),
     element('td', {class: 'code'}, lineLink(ownerOf(use), use.file, use.line)),
     element('td', {class: 'wide', title: use.function}, use.function),
-    element('td', {class: 'wide'}, sourceText(use.file, use.line)));
+    hasText && element('td', {class: 'wide'}, sourceText(use.file, use.line)));
   return [element('h3', {}, 'Lines that touch ', element('code', {}, fieldName(field))),
-    withMore(table({id: 'uses'}, ['#Samples', '#Share', 'Line', '*Function', '*Source']),
+    withMore(table({id: 'uses'}, ['#Samples', '#Share', 'Line', '*Function', hasText && '*Source']),
       field.lines, row, 8)];
 }
 
