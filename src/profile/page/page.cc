@@ -62,7 +62,10 @@ EmbeddedSource write_page(const Findings& findings, const Baseline* baseline,
   page::Listings listings(findings);
   std::vector<std::uint32_t> place_numbers;
   parallel_for(1 + listings.tasks(), options.threads, [&](std::size_t task, unsigned) {
-    if (task != 0) return listings.run(task - 1);
+    if (task != 0) {
+      listings.run(task - 1);
+      return;
+    }
     write_overview(json.begin_object(), findings);
     write_thread_times(json, findings.threads);
     place_numbers = page::write_stacks(json, findings, catalog);

@@ -22,9 +22,7 @@ fs::path real_path(const fs::path& path) {
 }
 
 bool holds(const fs::path& folder, const fs::path& file) {
-  return !folder.empty() &&
-         std::mismatch(folder.begin(), folder.end(), file.begin(), file.end()).first ==
-             folder.end();
+  return !folder.empty() && std::ranges::mismatch(folder, file).in1 == folder.end();
 }
 
 bool is_newer(const fs::path& source, const std::set<const module::Image*>& images) {
