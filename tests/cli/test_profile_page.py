@@ -344,3 +344,12 @@ def test_source_newer_than_the_binary_is_marked(page, run, elsewhere):
     assert embedded(run, elsewhere, "--source-dir", ".")[0] != {}
     open_function(page.open(elsewhere / "page.html"), WALK)
     assert "newer than the binary" in page.text(".warning")
+
+
+def test_source_is_marked_if_the_binary_was_rebuilt_during_the_run(page, workshop):
+    workshop.compile("g++ -O2 -g -pthread reported.cc")
+    workshop.compile("g++ -O1 -g -pthread reported.cc", "rebuilt")
+    dverg("profile", "-o", "page.html", "--", "sh", "-c", "./program && mv rebuilt program",
+          cwd=workshop.folder)
+    open_function(page.open(workshop / "page.html"), WALK)
+    assert "binary was replaced" in page.text(".warning")

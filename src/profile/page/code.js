@@ -37,6 +37,9 @@ function fileNotes(file) {
   if (file.is_newer) {
     return warning('This file is newer than the binary, so its lines may have moved.');
   }
+  if (file.is_binary_gone) {
+    return warning('The binary was replaced or removed, so this file may be newer than it.');
+  }
   if (file.lines) return false;
   return element('p', {class: 'faint'}, file.problem || (data.source_context
     ? 'The file is not under the working directory or a --source-dir, so its text is left out.'

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "elf/notes.h"
 #include "module/module.h"
 #include "probe/source_files.h"
 #include "profile/page/limits.h"
@@ -25,13 +26,20 @@ bool holds(const fs::path& folder, const fs::path& file) {
   return !folder.empty() && std::ranges::mismatch(folder, file).in1 == folder.end();
 }
 
-bool is_newer(const fs::path& source, const std::set<const module::Image*>& images) {
-  std::error_code error;
-  const fs::file_time_type changed = fs::last_write_time(source, error);
-  return std::ranges::any_of(images, [&](const module::Image* image) {
-    return image->module() != nullptr &&
-           fs::last_write_time(image->module()->binary().path(), error) < changed && !error;
-  });
+// Empty if the sampled binary is no longer at its path, as after a rebuild.
+std::optional<fs::file_time_type> build_time(const module::Image& image) {
+  if (image.module() == nullptr) return std::nullopt;
+  const elf::File& sampled = image.module()->binary();
+  try {
+    const elf::File present(sampled.path());
+    std::error_code error;
+    const fs::file_time_type time = fs::last_write_time(sampled.path(), error);
+    if (error || !std::ranges::equal(elf::build_id(present), elf::build_id(sampled)))
+      return std::nullopt;
+    return time;
+  } catch (const Error&) {
+    return std::nullopt;
+  }
 }
 
 class Sources {
@@ -75,10 +83,24 @@ class Sources {
       const std::optional lines = probe::read_lines(path);
       if (!lines) continue;
       json.key("read_from").string(shown(path));
-      json.key("is_newer").boolean(is_newer(path, file.images));
+      write_age(json, path, file);
       write_lines(json, *lines, file.sampled_lines);
       return;
     }
+  }
+
+  void write_age(JsonWriter& json, const fs::path& path, const Catalog::File& file) {
+    std::error_code error;
+    const fs::file_time_type changed = fs::last_write_time(path, error);
+    bool is_newer = false;
+    bool is_binary_gone = false;
+    for (const module::Image* image : file.images) {
+      const auto [built, is_new] = build_times_.try_emplace(image);
+      if (is_new) built->second = build_time(*image);
+      is_binary_gone |= !built->second;
+      is_newer |= built->second.value_or(changed) < changed;
+    }
+    json.key("is_newer").boolean(is_newer).key("is_binary_gone").boolean(is_binary_gone);
   }
 
   void write_lines(JsonWriter& json, const std::vector<std::string>& lines,
@@ -104,6 +126,7 @@ class Sources {
 
   const PageOptions* options_;
   std::vector<fs::path> roots_{real_path(".")};
+  absl::flat_hash_map<const module::Image*, std::optional<fs::file_time_type>> build_times_;
   EmbeddedSource embedded_;
 };
 
