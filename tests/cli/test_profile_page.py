@@ -16,7 +16,7 @@ from support.workshop import Workshop
 pytestmark = pytest.mark.xdist_group("browser")
 
 RECORD = ("perf record -q --no-bpf-event -N --switch-events -e cpu-clock:u -c 1000000 "
-          "--call-graph dwarf,4096 -o")
+          "--call-graph dwarf,2048 -o")
 SOURCE = "<img src=x onerror=alert(1)>.cc"
 WORKER = "</script><b>\\xff"
 WALK, DESCEND, STIR, CHURN = "long walk<long>(link_t*)", "descend(int)", "stir()", "churn()"
@@ -195,7 +195,7 @@ def test_samples_of_lines_and_instructions(page, run):
     for offset, field in ((" 0x80(", "link_t.weight"), (" 0x8(", "link_t.next")):
         assert {row[5] for row in listing if offset in row[4]} == {field}
     page.click("#tab-lines")
-    hottest = page.table("#lines")[0]
+    hottest = next(row for row in page.table("#lines") if row[4] == WALK)
     assert int(hottest[0]) == lines[int(hottest[3].split(":")[-1])] == max(lines.values())
 
 

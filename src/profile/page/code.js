@@ -1,7 +1,7 @@
 // Source with its samples, and instructions with what they touch.
 /* global data, element, amount, count, table, withMore, numberCell, shareCell, warning, groupBy,
    largest, functions, sites, selection, viewAddress, functionLink, fieldLink, usesOnLine,
-   findField */
+   findField, brief */
 /* exported sourceOf, instructionsOf, linesView, lineLink, sourceText */
 
 const fileTexts = data.files.map(file => new Map(file.lines));
@@ -144,7 +144,7 @@ function linesView(state) {
     numberCell(samples > 0 && count(samples)), numberCell(amount(weight)),
     shareCell(weight, now.weight, lines[0][key]),
     element('td', {class: 'code'}, lineLink(owner, file, line)),
-    element('td', {class: 'wide', title: functions[owner].name}, functions[owner].name),
+    element('td', {class: 'wide', title: functions[owner].name}, brief(functions[owner].name)),
     hasText && element('td', {class: 'wide'}, sourceText(file, line),
       data.files[file].is_newer && element('span', {class: 'faint'}, ' (newer than the binary)')),
     element('td', {class: 'fields code'}, usesOnLine(file, line).slice(0, 1).map(useLabel)));

@@ -1,6 +1,6 @@
 // Builds elements and spells numbers. Text from the profile only ever becomes text nodes.
 /* exported data, element, count, amount, percent, change, facts, table, shareCell, numberCell,
-   duration, warning, swatch, withMore, groupBy, largest */
+   duration, warning, swatch, withMore, groupBy, largest, withoutArguments, brief */
 
 const data = JSON.parse(document.getElementById('data').textContent);
 
@@ -35,6 +35,22 @@ function change(now, before, spell = amount) {
   return element('span', {class: now > before ? 'more' : 'less'},
     now > before ? '+' : '−', spell(Math.abs(now - before)));
 }
+
+// Of C++ and Rust. "<Vec<T> as Drop>::drop" becomes "Vec::drop".
+function withoutArguments(name) {
+  const tokens = name.replace(/^<&?(?:mut |dyn )?([\w:]+)/, '$1<')
+    .match(/operator(?:\(\)|[^\w\s(]+)|->|\w+|./g);
+  let depth = 0;
+  const kept = tokens.filter(token => {
+    if (token === '<' || token === '(') depth++;
+    return token === '>' || token === ')' ? depth-- === 0 : depth === 0;
+  });
+  return kept.join('').replace(/ const\b/g, '').replace(/(::)+/g, '::').replace(/^::|::$/g, '') ||
+    name;
+}
+
+// In a table, the end of a long name would be cut off, and that is the part which tells.
+const brief = name => (name.length > 64 ? `${withoutArguments(name)} …` : name);
 
 const warning = text => element('p', {class: 'warning'}, text);
 const swatch = (attributes, label) => [

@@ -15,7 +15,7 @@ function describeFrame(node, root) {
   const [now, before] = node.weights;
   const inlining = node.isInlined ? 'inlined' : node.inlinedWeight > 0 && 'partly inlined';
   return [
-    element('div', {class: 'code clipped'}, node.parent ? functionLink(node.id) : node.name),
+    element('div', {class: 'code clipped'}, node.parent ? functionLink(node.id, true) : node.name),
     element('div', {class: 'clipped'}, element('b', {}, amount(now)),
       ` · ${percent(now, root.weights[0])} of all`,
       before !== undefined && [' · ', change(now, before), ` from ${amount(before)}`],

@@ -1,5 +1,5 @@
 // Lays out and paints a flame graph. The canvas is as large as the window, and the graph scrolls.
-/* global element, functions */
+/* global element, functions, withoutArguments */
 /* exported FlameCanvas, flameColors */
 
 const rowHeight = 19;
@@ -23,19 +23,6 @@ function flameColors() {
       isMain ? 14 + hash(name) % 30 : 110 + hash(module) % 110, isMain ? 92 : 48,
       isInlined ? 0.25 : 0.7 + hash(name) % 7 / 25),
   };
-}
-
-// Of C++ and Rust. "<Vec<T> as Drop>::drop" becomes "Vec::drop".
-function withoutArguments(name) {
-  const tokens = name.replace(/^<&?(?:mut |dyn )?([\w:]+)/, '$1<')
-    .match(/operator(?:\(\)|[^\w\s(]+)|->|\w+|./g);
-  let depth = 0;
-  const kept = tokens.filter(token => {
-    if (token === '<' || token === '(') depth++;
-    return token === '>' || token === ')' ? depth-- === 0 : depth === 0;
-  });
-  return kept.join('').replace(/ const\b/g, '').replace(/(::)+/g, '::').replace(/^::|::$/g, '') ||
-    name;
 }
 
 class FlameCanvas {

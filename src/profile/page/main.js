@@ -55,7 +55,7 @@ function show() {
   const state = route();
   const name = views.has(state.view) ? state.view : 'flame';
   const {tab = name, make} = views.get(name);
-  const focused = document.activeElement.id;
+  const focused = document.activeElement === main ? '' : document.activeElement.id;
   // Choosing another field of a type is no reason to jump.
   const subject = [name, state.id, state.type || 0].join();
   const stays = subject === current.subject && main.scrollTop;

@@ -1,5 +1,5 @@
 // All that is shown follows from the address after '#', so links and the back button work.
-/* global element, functions */
+/* global element, brief, functions */
 /* exported route, changed, viewAddress, go, rewrite, functionLink, searchBox, matcher */
 
 const route = () => Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
@@ -26,9 +26,10 @@ function rewrite(parts) {
   history.replaceState(history.state, '', changed(parts));
 }
 
-function functionLink(id) {
+function functionLink(id, isWhole = false) {
   const {name} = functions[id];
-  return element('a', {href: viewAddress('function', {id}), title: name}, name);
+  return element('a', {href: viewAddress('function', {id}), title: name},
+    isWhole ? name : brief(name));
 }
 
 function matcher(search = '') {

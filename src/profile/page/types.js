@@ -1,6 +1,6 @@
 // The hot types: their bytes, their fields, and the lines that touch those.
 /* global data, element, count, percent, facts, table, withMore, numberCell, shareCell, swatch,
-   groupBy, largest, functions, sites, viewAddress, byteMap, lineLink, sourceText */
+   groupBy, largest, functions, sites, viewAddress, byteMap, lineLink, sourceText, brief */
 /* exported typesView, fieldLink, usesOnLine, findField */
 
 const allFields = data.types.flatMap((type, typeId) =>
@@ -103,7 +103,7 @@ function useTable(field) {
   const row = use => element('tr', {},
     numberCell(count(use.samples)), shareCell(use.samples, field.samples),
     element('td', {class: 'code'}, lineLink(ownerOf(use), use.file, use.line)),
-    element('td', {class: 'wide', title: use.function}, use.function),
+    element('td', {class: 'wide', title: use.function}, brief(use.function)),
     hasText && element('td', {class: 'wide'}, sourceText(use.file, use.line)));
   return [element('h3', {}, 'Lines that touch ', element('code', {}, fieldName(field))),
     withMore(table({id: 'uses'}, ['#Samples', '#Share', 'Line', '*Function', hasText && '*Source']),

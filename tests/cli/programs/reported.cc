@@ -30,9 +30,9 @@ template <typename T>
 [[gnu::noipa]] T walk(link_t* link) {
   T sum = 0;  // </script><script>document.title = "run"</script> <!-- <script> &amp; BAD_BYTE
   for (long step = 0; step < link_count; step++) {
-    sum += link->weight;  // @weight
-    link = link->next;    // @next
-    sink = sum;
+    link = &links[link->weight];  // @weight
+    link = link->next;            // @next
+    sum += link - links;
   }
   return sum;
 }
@@ -61,7 +61,11 @@ int main(int argc, char** argv) {
     while (!has_run(argc > 1 ? atol(argv[1]) : 60)) churn();
     return 0;
   }
-  for (long at = 0; at < link_count; at++) links[at].next = &links[(at * 20021 + 1) % link_count];
+  // Each load waits for the one before, so both fields get samples.
+  for (long at = 0; at < link_count; at++) {
+    links[at].weight = (at * 20021 + 1) % link_count;
+    links[at].next = &links[(at * 30013 + 2) % link_count];
+  }
   pthread_t thread;
   pthread_create(&thread, nullptr, worker, nullptr);
   while (!has_run(250)) walk<long>(links);

@@ -75,8 +75,10 @@ class Page:
         """Returns red, green and blue at the top of a frame, where there is no text."""
         return self.browser.execute_script(
             "const canvas = document.getElementById('flame');"
-            "return [...canvas.getContext('2d').getImageData(canvas.width * arguments[0],"
-            "arguments[1], 1, 1).data.slice(0, 3)]", share, depth * ROW_HEIGHT + 2)
+            "const pixel = new OffscreenCanvas(1, 1).getContext('2d');"
+            "pixel.drawImage(canvas, -Math.round(canvas.width * arguments[0]), -arguments[1]);"
+            "return [...pixel.getImageData(0, 0, 1, 1).data.slice(0, 3)]",
+            share, depth * ROW_HEIGHT + 2)
 
     def frame(self):
         """Returns the name of the marked frame, and what is said of it."""
