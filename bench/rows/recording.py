@@ -19,8 +19,7 @@ def _contenders(figure: str) -> list[Contender]:
     with_perf = f"{perf} record -q -N -F 1000 --call-graph dwarf,{STACK_BYTES} -- {program}"
     commands = {
         "dverg": f"{dverg} profile --frequency 1000 --stack-size {STACK_BYTES} -- {program}",
-        # Without inline frames, which dverg does show: with them perf takes far longer.
-        "perf": with_perf if figure == "work" else f"{with_perf} && {perf} script --no-inline",
+        "perf": with_perf if figure == "work" else f"{with_perf} && {perf} script",
     }
     return [Contender(name, [Command([sys.executable, WORKLOADS / "time_profiler.py", figure, line],
                                      times_itself=True)])

@@ -6,7 +6,7 @@ import sys
 import time
 from pathlib import Path
 
-ROUNDS = 1000
+ROUNDS = 3000
 
 
 def main() -> None:

@@ -300,12 +300,22 @@ class Recorder final : public LiveRecording {
           "{:.0f}% of the blocked time has no stack; 'dverg stacks -p {}' shows threads that "
           "were blocked before the recording began",
           missing, options_.pid));
-    } else if (event_.is_kernel_denied && (options_.event.empty() || info_.events[0].counts_time)) {
-      result.notes.push_back(
-          format("{:.0f}% of the CPU time has no samples, as the kernel's part may not be sampled; "
-                 "run as root, or run 'sudo sysctl kernel.perf_event_paranoid=1'",
-                 missing));
     }
+    if (options_.is_off_cpu || !(options_.event.empty() || info_.events[0].counts_time)) return;
+    // Each thread's timer starts anew.
+    const auto is_brief = [&](const ThreadTimes& thread) {
+      return thread.cpu < std::uint64_t{2'000'000'000} / options_.frequency;
+    };
+    double brief = 0;
+    for (const ThreadTimes& thread : result.threads)
+      brief += is_brief(thread) ? static_cast<double>(thread.cpu.value_or(0)) / 1e9 : 0;
+    const bool are_brief = brief > (seconds - sampled) / 2;
+    if (!are_brief && !event_.is_kernel_denied) return;
+    result.notes.push_back(format("{:.0f}% of the CPU time has no samples, as {}", missing,
+                                  are_brief
+                                      ? "many threads ended before their first; raise --frequency"
+                                      : "the kernel's part may not be sampled; run as root, or run "
+                                        "'sudo sysctl kernel.perf_event_paranoid=1'"));
   }
 
   SamplingOptions options_;

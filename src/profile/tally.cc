@@ -79,7 +79,8 @@ std::string advise_on_dump(const SourceInfo& source) {
   for (const capture::Event& event : source.events) size = std::max(size, event.stack_size);
   if (source.is_live) {
     return size >= largest_stack_dump
-               ? "the kernel copies at most 64 KB of a stack, so the outermost callers are missing"
+               ? "the kernel copies at most 64 KB of a stack, and stops at a page that is not in "
+                 "memory; the outermost callers are missing"
                : format("{} bytes of each stack were copied; pass --stack-size {}", size,
                         largest_stack_dump);
   }

@@ -123,7 +123,8 @@ def test_threads_on_one_processor_are_preempted_and_not_blocked(timed):
 
 def test_the_stacks_of_python_reach_their_root():
     script = ("import json, time\n"
-              "def descend(n): return sum(map(descend, [n - 1])) if n else len(json.dumps([1] * 999))\n"
+              "def work(): return len(json.dumps([1] * 999))\n"
+              "def descend(n): return sum(map(descend, [n - 1])) if n else work()\n"
               "while time.process_time() < 1: descend(30)")
     found = profile("--", sys.executable, "-I", "-S", "-c", script)
     assert found.summary["samples"] > 500
@@ -188,7 +189,8 @@ code = mmap.mmap(-1, 4096, prot=7)
 code.write(bytes.fromhex("b9 00 00 10 00  ff c9  75 fc  c3"))  # counts down from 2**20
 address = ctypes.addressof(ctypes.c_char.from_buffer(code))
 while time.process_time() < 0.4: ctypes.CFUNCTYPE(None)(address)()
-with open(f"/tmp/perf-{os.getpid()}.map", "w") as names: print(f"{address:x} a countdown", file=names)
+with open(f"/tmp/perf-{os.getpid()}.map", "w") as names:
+    print(f"{address:x} a countdown", file=names)
 """
     found = profile("--", sys.executable, "-I", "-S", "-c", script)
     os.unlink(f"/tmp/perf-{found.threads[0]['pid']}.map")
@@ -223,12 +225,19 @@ def test_lost_samples_are_counted(timed):
     assert "lost" in found.notes and " -m" not in found.notes
 
 
-@pytest.mark.parametrize("mode, words", [("contend", "6 threads"), ("nap", "no thread was running")])
+@pytest.mark.parametrize("mode, words",
+                         [("contend", "6 threads"), ("nap", "no thread was running")])
 def test_waiting_is_pointed_out(timed, mode, words):
     notes = profile("--", timed, mode).notes
     assert "waiting dominates" in notes and "--off-cpu" in notes
     # On a loaded machine, threads that take turns also leave gaps.
     assert words in notes or "no thread was running" in notes
+
+
+def test_processes_too_brief_to_be_sampled_are_pointed_out():
+    found = profile(*CLOCK, "--frequency", 50, "--", "sh", "-c",
+                    "for i in $(seq 600); do /bin/true; done")
+    assert "many threads ended before their first" in found.notes
 
 
 def test_a_named_event_is_sampled():
@@ -249,14 +258,14 @@ def test_a_bad_request_runs_nothing(arguments, words):
 
 
 def test_what_each_level_of_privilege_allows(timed, tmp_path):
-    results = guest.run_script(tmp_path / "guest", f"""
+    results = guest.run_script(tmp_path / "guest", """
         mkdir /etc; echo user:x:1000:1000::/tmp:/bin/sh >/etc/passwd; chmod 777 / /out /tmp
         ulimit -l 64
-        record() {{
+        record() {
             sysctl -w kernel.perf_event_paranoid=$2
             su user -c "/work/dverg profile --format folded -o /out/$1.folded --json $3" \\
                 >/out/$1.stdout 2>/out/$1.stderr || true
-        }}
+        }
         record refused 3 '-- /work/timed'
         record plain 2 '--frequency 100 -- /work/timed'
         record no-off-cpu 2 '--off-cpu -- /work/timed nap'
