@@ -9,6 +9,7 @@
 #include "base/format.h"
 #include "capture/live_recording.h"
 #include "engine/module_warnings.h"
+#include "profile/field_hits.h"
 #include "profile/field_profile.h"
 #include "profile/hottest.h"
 #include "profile/page.h"
@@ -133,12 +134,17 @@ class Profiler::State {
     }
     profile::Pipeline& pipeline = pipeline_.emplace(*source_, samples());
     profile::FieldSamples sites(pipeline.workers());
-    findings_.stacks =
-        &stacks_.emplace(pipeline, /*lines=*/true,
-                         [&](std::span<const profile::SampledStack> stacks, unsigned worker) {
-                           for (const profile::SampledStack& stack : stacks)
-                             sites.add(*stack.sample, stack.ordinal, worker);
-                         });
+    // While a program runs there is time to spare, and at its end the user waits.
+    const bool works_ahead = live_ != nullptr && !options_.source.is_off_cpu;
+    const auto add_sites = [&](std::span<const profile::SampledStack> stacks, unsigned worker) {
+      for (const profile::SampledStack& stack : stacks) {
+        sites.add(*stack.sample, stack.ordinal, worker);
+        if (!works_ahead || stack.places.empty()) continue;
+        if (const module::Image* image = profile::as_place(stack.places.front()).key.image)
+          profile::prepare(*image);
+      }
+    };
+    findings_.stacks = &stacks_.emplace(pipeline, /*lines=*/true, add_sites);
     findings_.summary = profile::summarize(pipeline.tally(), source_->info(), pipeline.places());
     return sites;
   }
