@@ -21,10 +21,11 @@ static long cpu_microseconds(void) {
   return now.tv_sec * 1000000 + now.tv_nsec / 1000;
 }
 
+// The clock is a system call, which is not sampled for an ordinary user, so it is seldom read.
 APART static void burn(long milliseconds) {
   const long end = cpu_microseconds() + milliseconds * 1000;
   while (cpu_microseconds() < end) {
-    for (volatile int i = 0; i < 50000; i++) {
+    for (volatile int i = 0; i < 1000000; i++) {
     }
   }
 }
