@@ -8,6 +8,7 @@
 #include <sys/vfs.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "base/descriptor.h"
 #include "base/format.h"
@@ -58,7 +59,7 @@ bool is_same_inode(const module::FileIdentity& recorded, int descriptor) {
   // These show stat a device of their own, and an overlay may put its layer in the top bits.
   constexpr int layer_bits = 16;
   const bool is_overlay = system.f_type == OVERLAYFS_SUPER_MAGIC;
-  const bool hides_device = is_overlay || system.f_type == BTRFS_SUPER_MAGIC;
+  const bool hides_device = is_overlay || std::cmp_equal(system.f_type, BTRFS_SUPER_MAGIC);
   return (status.st_ino ^ recorded.inode) << (is_overlay ? layer_bits : 0) == 0 &&
          (status.st_dev == recorded.device || hides_device) &&
          !is_other_generation(recorded, descriptor);
