@@ -81,6 +81,15 @@ FunctionFlow::FunctionFlow(const Module& module)
         return one.name.starts_with(".gcc_except_table");
       })) {}
 
+void FunctionFlow::prepare() const {
+  if (!has_thunks_) return;
+  module_->warnings().guard([&] {
+    module_->symbols().all();
+    patches();
+    module_->call_frames().size();
+  });
+}
+
 std::optional<code::FlowGraph> FunctionFlow::of(const dwarf::Entry& function) const {
   code::FunctionCode code;
   module_->warnings().guard([&] {
@@ -231,7 +240,7 @@ bool FunctionFlow::has_no_way_out(std::uint64_t entry) const {
 std::vector<code::HiddenEdge> FunctionFlow::hidden_edges(
     std::span<const code::Span> parts, std::span<const Instruction> instructions) const {
   std::vector<code::HiddenEdge> edges;
-  patches_.get([&] { return KernelPatches(*module_); }).add_edges(instructions, edges);
+  patches().add_edges(instructions, edges);
   for (const code::Span part : has_handlers_ ? parts : parts.first(0)) {
     const std::optional<dwarf::FrameEntry> entry = module_->call_frames().find(part.begin);
     if (!entry) continue;

@@ -24,6 +24,9 @@ class FunctionFlow {
  public:
   explicit FunctionFlow(const Module& module);
 
+  // Builds now the tables of the whole module that a kernel's graphs need.
+  void prepare() const;
+
   // Of a function with code that is not inlined.
   std::optional<code::FlowGraph> of(const dwarf::Entry& function) const;
   // The same, but the last few are kept, for those who ask at many points. Null if it is empty.
@@ -45,6 +48,9 @@ class FunctionFlow {
 
  private:
   std::optional<code::FlowGraph> build(code::FunctionCode code, const dwarf::Entry* function) const;
+  const KernelPatches& patches() const {
+    return patches_.get([&] { return KernelPatches(*module_); });
+  }
   void see_through_thunk(code::Instruction& instruction) const;
   bool never_returns(const code::Instruction& call) const;
   bool has_no_way_out(std::uint64_t entry) const;

@@ -11,6 +11,7 @@
 #include "base/parallel.h"
 #include "dwarf/line_program.h"
 #include "dwarf/ranges.h"
+#include "module/function_flow.h"
 #include "probe/instances.h"
 #include "probe/lines.h"
 #include "probe/markers.h"
@@ -118,7 +119,15 @@ class SiteFinder {
   }
 
   std::vector<Site> at_entries() const {
-    const std::vector<Entry> instances = instances_of(*module_, *spec_);
+    // The search starts on one thread, and all threads would later wait for these tables.
+    std::vector<Entry> instances;
+    parallel_for(2, module_->options().threads, [&](std::size_t task, unsigned) {
+      if (task == 0) {
+        instances = instances_of(*module_, *spec_);
+      } else {
+        module_->flow().prepare();
+      }
+    });
     // The instances of one unit are neighbours, and one thread builds its tables.
     std::vector<std::span<const Entry>> units;
     for (auto first = instances.begin(); first != instances.end();) {
