@@ -24,7 +24,8 @@ class Deflater {
  public:
   void compress(std::string_view chunk) {
     isal_deflate_init(&stream_);
-    stream_.level = 1;
+    // At levels 1 and 2, ISA-L's output now and then depends on the address of the stream.
+    stream_.level = 3;
     stream_.level_buf = scratch_.data();
     stream_.level_buf_size = sizeof scratch_;
     stream_.flush = FULL_FLUSH;
@@ -40,7 +41,7 @@ class Deflater {
 
  private:
   isal_zstream stream_;
-  alignas(64) std::array<std::uint8_t, ISAL_DEF_LVL1_DEFAULT> scratch_;
+  alignas(64) std::array<std::uint8_t, ISAL_DEF_LVL3_DEFAULT> scratch_;
   std::array<std::uint8_t, 2 * chunk_size> out_;
 };
 
