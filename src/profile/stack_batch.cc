@@ -44,6 +44,11 @@ StackEnd StackBatch::add_user_frames(const capture::Sample& sample) {
                              : unwinder_.follow(sample.user_chain, space, room(most));
     if (walk.end != StackEnd::too_deep || most == limits::stack_frames) break;
   }
+  // Within execve, the registers are still those of a program whose code and stack are gone.
+  if (walk.end == StackEnd::stack_dump_too_short && !sample.kernel_chain.empty() &&
+      sample.user_state && sample.user_state->stack.empty() &&
+      frames_[frames_used_].mapping == StackFrame::unmapped)
+    return StackEnd::root;
   frames_used_ += walk.frames;
   const bool is_bare = !sample.user_state && !sample.has_call_chain;
   return is_bare && walk.end != StackEnd::root ? StackEnd::not_recorded : walk.end;
