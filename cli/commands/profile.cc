@@ -74,7 +74,8 @@ bool is_same_place(const std::string& first, const std::string& second) {
 // A long run must not be lost to a mistyped path.
 void choose_outputs(Invocation& invocation, const Settings& settings) {
   const ProfileSource& source = settings.profile.source;
-  if (invocation.output_path().empty()) {
+  const bool is_default = invocation.output_path().empty();
+  if (is_default) {
     const bool is_stdout_free = source.command.empty() && !invocation.json();
     invocation.set_output_path(
         settings.format != Format::html && is_stdout_free ? "-" : default_path(settings.format));
@@ -82,6 +83,8 @@ void choose_outputs(Invocation& invocation, const Settings& settings) {
   const std::string& path = invocation.output_path();
   if (path == "-" && settings.format == Format::pprof && ::isatty(STDOUT_FILENO) != 0)
     invocation.reject("pprof output is binary; pass -o FILE or redirect it");
+  if (is_default && path != "-" && ::access(".", W_OK) != 0)
+    invocation.reject(format("cannot write {} in this folder; pass -o FILE", path));
   invocation.protect_input(settings.profile.baseline);
   check_writable(path);
   if (settings.pprof.empty()) return;

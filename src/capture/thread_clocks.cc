@@ -182,8 +182,9 @@ Timeline ThreadClocks::timeline(bool suggests_off_cpu) const {
     if (thread.was_seen) result.threads.push_back(times_of(thread));
   }
   if (const std::string waiting = has_switches_ ? describe_waiting() : ""; !waiting.empty()) {
-    result.notes.push_back(format("waiting dominates: {}{}", waiting,
-                                  suggests_off_cpu ? "; --off-cpu shows where" : ""));
+    result.notes.push_back(
+        format("waiting dominates: {}{}", waiting,
+               suggests_off_cpu ? "; 'dverg profile --off-cpu' shows where" : ""));
   }
   return result;
 }

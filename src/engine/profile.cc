@@ -1,6 +1,7 @@
 #include "dverg/profile.h"
 
 #include <fcntl.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -29,6 +30,19 @@ std::string command_line(const std::vector<std::string>& words) {
     line += (line.empty() ? "" : " ") + word;
   }
   return line;
+}
+
+// A report is passed on, and arguments may be passwords. Those that name a file say what ran.
+std::string public_command_line(const std::vector<std::string>& words) {
+  std::vector<std::string> shown{words.front()};
+  for (const std::string& word : std::span(words).subspan(1)) {
+    if (::access(word.c_str(), F_OK) == 0) {
+      shown.push_back(word);
+    } else if (shown.back() != "…") {
+      shown.emplace_back("…");
+    }
+  }
+  return command_line(shown);
 }
 
 std::string title_of(const ProfileSource& source, const std::vector<ThreadTimes>& threads) {
@@ -159,6 +173,8 @@ class Profiler::State {
     capture::Timeline timeline = timed != nullptr ? timed->timeline() : capture::Timeline{};
     if (timeline.wall_time == 0 && stacks_) timeline.wall_time = stacks_->duration();
     summary_.title = findings_.title = title_of(options_.source, timeline.threads);
+    if (!options_.source.command.empty())
+      findings_.title = public_command_line(options_.source.command);
     summary_.wall_time = findings_.wall_time = timeline.wall_time;
     summary_.is_off_cpu = findings_.is_off_cpu = options_.source.is_off_cpu;
     summary_.threads = findings_.threads = std::move(timeline.threads);

@@ -8,6 +8,7 @@
 #include <tuple>
 
 #include "base/format.h"
+#include "profile/function_names.h"
 #include "profile/spelling.h"
 #include "types/layout_search.h"
 
@@ -54,11 +55,6 @@ class FunctionSums {
   std::uint64_t weight_ = 0;
 };
 
-bool is_program(std::string_view module_name) {
-  return !module_name.empty() && !module_name.starts_with('[') && !module_name.ends_with(".ko") &&
-         module_name.find(".so") == std::string_view::npos;
-}
-
 // Every thread blocks in the scheduler, so what tells waits apart is the program's own frame.
 // `module_of` gives the name of a frame's module.
 template <typename ModuleOf>
@@ -78,14 +74,15 @@ enum class Matching : bool { by_name, by_name_and_module };
 
 std::vector<FunctionWeight> sum_functions(const Findings& findings, Matching matching) {
   const PlaceTable& places = findings.stacks->places();
+  const FunctionNames names =
+      matching == Matching::by_name ? FunctionNames() : FunctionNames(places);
   FunctionSums sums;
   std::vector<std::uint32_t> frames;
   std::vector<std::size_t> starts{0};  // of each place's frames
   for (std::uint32_t id = 0; id < places.size(); ++id) {
     const Place& place = places[id];
     for (const Frame& frame : frames_or_blank(place)) {
-      std::string name =
-          frame.function.empty() ? unnamed_function(place) : std::string(frame.function);
+      std::string name = names.of(place, frame);
       // A pprof file has its names in printable form.
       frames.push_back(matching == Matching::by_name
                            ? sums.index(printable(name), "")

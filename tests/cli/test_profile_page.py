@@ -309,11 +309,14 @@ def elsewhere(tmp_path):
     return tmp_path / "here"
 
 
+def data_of(report):
+    return json.loads(re.search(r'type="application/json">(.*?)</script>', report.read_text())[1])
+
+
 def embedded(run, folder, *flags):
     """Writes a report from the folder. Returns its lines of source by number, and the summary."""
     result = dverg("profile", run / "program.data", "-o", "page.html", *flags, cwd=folder)
-    data = re.search(r'type="application/json">(.*?)</script>', (folder / "page.html").read_text())
-    files = json.loads(data[1])["files"]
+    files = data_of(folder / "page.html")["files"]
     return dict(line for file in files for line in file.get("lines", [])), result.stdout
 
 
@@ -353,3 +356,52 @@ def test_source_is_marked_if_the_binary_was_rebuilt_during_the_run(page, worksho
           cwd=workshop.folder)
     open_function(page.open(workshop / "page.html"), WALK)
     assert "binary was replaced" in page.text(".warning")
+
+
+@pytest.fixture
+def namesakes(tmp_path):
+    """Two files util.c, each with a static function `work`. Returns the build's folder."""
+    build = Workshop(tmp_path / "build")
+    for name, blank_lines in (("app", 0), ("library", 1)):
+        (build / name).mkdir()
+        (build / name / "util.c").write_text("\n" * blank_lines + f"""\
+            static void work(void) {{ for (volatile int i = 0; i < 100000; i++) {{}} }} // in {name}
+            void {name}(void) {{ work(); }}""")
+    (build / "app/main.c").write_text("""#include <time.h>
+        void app(void), library(void);
+        int main(void) { while (clock() < CLOCKS_PER_SEC / 5) app(), library(); }""")
+    build.run("gcc -g app/main.c app/util.c library/util.c -o program")
+    build.run(f"{RECORD} program.data ./program")
+    return build
+
+
+def test_functions_of_one_name_have_a_row_each(page, namesakes):
+    (summary,) = json_lines(dverg("profile", "--json", "program.data", "-o", "page.html",
+                                  cwd=namesakes.folder))
+    truth = folded(namesakes)
+    expected = {"work (util.c:1)": truth.calls("app", "work"),
+                "work (util.c:2)": truth.calls("library", "work")}
+    assert {row["function"]: row["total"] for row in summary["functions"][:2]} == expected
+    page.open(namesakes / "page.html").click("#tab-functions")
+    assert {row[4]: nanoseconds(row[2]) for row in page.table("#functions")[:2]} == {
+        name: about(weight) for name, weight in expected.items()}
+
+
+def test_a_file_of_the_same_name_is_not_taken_for_the_source(namesakes, elsewhere):
+    def files_with_text():
+        embedded(namesakes, elsewhere, "--source-dir", ".")
+        return sorted(file["path"].removeprefix(f"{namesakes.folder}/")
+                      for file in data_of(elsewhere / "page.html")["files"] if "lines" in file)
+
+    (namesakes / "app/util.c").rename(elsewhere / "util.c")
+    assert files_with_text() == []
+    (namesakes / "app/main.c").rename(elsewhere / "main.c")
+    assert files_with_text() == ["app/main.c", "app/util.c"]
+
+
+def test_arguments_stay_out_of_the_report_unless_they_name_a_file(tmp_path):
+    (tmp_path / "my script").write_text("exit 0\n")
+    result = dverg("profile", "-o", "page.html", "--", "sh", "my script", "--password", "hunter2",
+                   cwd=tmp_path)
+    assert "hunter2" in result.stderr and "hunter2" not in (tmp_path / "page.html").read_text()
+    assert data_of(tmp_path / "page.html")["title"] == "sh 'my script' …"

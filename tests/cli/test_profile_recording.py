@@ -11,8 +11,10 @@ from contextlib import contextmanager
 
 import pytest
 
+from bench import browser as chromium
 from support import guest
 from support.command import DVERG, dverg, only_line, run
+from support.page import Page, nanoseconds
 from support.workshop import PROGRAMS
 
 MILLISECOND = 1_000_000
@@ -229,7 +231,7 @@ def test_lost_samples_are_counted(timed):
                          [("contend", "6 threads"), ("nap", "no thread was running")])
 def test_waiting_is_pointed_out(timed, mode, words):
     notes = profile("--", timed, mode).notes
-    assert "waiting dominates" in notes and "--off-cpu" in notes
+    assert "waiting dominates" in notes and "dverg profile --off-cpu" in notes
     # On a loaded machine, threads that take turns also leave gaps.
     assert words in notes or "no thread was running" in notes
 
@@ -268,14 +270,19 @@ def test_what_each_level_of_privilege_allows(timed, tmp_path):
         }
         record refused 3 '-- /work/timed'
         record plain 2 '--frequency 100 -- /work/timed'
+        su user -c 'cd /etc; /work/dverg profile -- echo ran' >/out/read-only 2>&1 || true
         record no-off-cpu 2 '--off-cpu -- /work/timed nap'
         record off-cpu 1 '--off-cpu -- /work/timed nap'
+        record page 1 '--format html -o /out/page.html --off-cpu -- /work/timed nap'
+        echo '[ $1 = 0 ] || exec /bin/busybox sh $0 $(($1 - 1))' >/tmp/execs
+        record execs 1 '--frequency 200 -- sh /tmp/execs 300'
         """, [DVERG, timed])
 
     def text(name):
         return (results.out / name).read_text()
 
     assert "sysctl kernel.perf_event_paranoid=2" in only_line(text("refused.stderr"))
+    assert "pass -o FILE" in text("read-only") and "ran\n" not in text("read-only")
     plain = Profile(text("plain.stderr"), results.out / "plain.folded")
     assert plain.share("work", "main") > 50 and plain.thread("timed")["blocked"] is not None
     assert re.search("--off-cpu.*sysctl kernel.perf_event_paranoid=1", text("no-off-cpu.stderr"))
@@ -285,3 +292,17 @@ def test_what_each_level_of_privilege_allows(timed, tmp_path):
     for name, least in (("long_nap", 600), ("short_nap", 200)):
         assert 0.8 * least * MILLISECOND < waits.weight(name, "main") <= int(naps[name])
     assert waits.weight("burn") < 10 * MILLISECOND
+
+    summary = json.loads(text("page.stderr").splitlines()[-1])
+    with chromium.start() as browser:
+        page = Page(browser).open(results.out / "page.html")
+        for view, weight in (("functions", "self"), ("lines", "weight")):
+            page.click(f"#tab-{view}")
+            first = page.table(f"#{view}")[0]
+            assert first[4] == summary[view][0]["function"]
+            assert nanoseconds(" ".join(first)) == pytest.approx(summary[view][0][weight],
+                                                                 rel=0.006)
+
+    # While one program replaces another, the kernel's frames are all that there is.
+    loading = [line for line in text("execs.folded").splitlines() if ";load_elf_binary;" in line]
+    assert loading and not [line for line in loading if "too short];[unknown]" in line]

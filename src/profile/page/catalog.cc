@@ -8,8 +8,7 @@ std::vector<std::uint32_t> Catalog::sites(const CodePlace& place, const module::
   std::vector<std::uint32_t> numbers;
   const std::string_view module = base_name(place.module);
   for (const Frame& frame : frames_or_blank(place)) {
-    const std::uint32_t named = frame.function.empty() ? function(unnamed_function(place), module)
-                                                       : function(frame.function, module);
+    const std::uint32_t named = function(names_.of(place, frame), module);
     const std::uint32_t source = image != nullptr ? file(frame.file, frame.line) : file(frame.file);
     if (image != nullptr) files_[source].images.insert(image);
     numbers.push_back(number({named, source, frame.line, frame.inlined}));
@@ -50,8 +49,10 @@ std::uint32_t Catalog::number(const Site& site) {
 
 void Catalog::write(JsonWriter& json) const {
   json.key("functions").begin_array();
-  for (const auto& [name, module] : functions_)
-    json.begin_array().string(printable(name)).string(printable(module)).end_array();
+  for (const auto& [name, module] : functions_) {
+    json.begin_array().string(printable(name)).string(printable(module));
+    json.number(+is_program(module)).end_array();
+  }
   json.end_array().key("sites").begin_array();
   for (const auto& [function, file, line, inlined] : sites_)
     json.begin_array().number(function).number(file).number(line).number(+inlined).end_array();

@@ -14,6 +14,7 @@
 #include "base/json.h"
 #include "dverg/stacks.h"
 #include "module/image.h"
+#include "profile/function_names.h"
 
 namespace dverg::profile::page {
 
@@ -24,6 +25,8 @@ class Catalog {
     std::set<std::uint32_t> sampled_lines{};
     std::set<const module::Image*> images{};  // those with code from it
   };
+
+  explicit Catalog(FunctionNames names) : names_(std::move(names)) {}
 
   // A site is a line of a function, as one frame has it. These are a place's, outermost first.
   // `image` is null for a place that is only shown, and has no samples.
@@ -46,6 +49,7 @@ class Catalog {
   std::uint32_t file(std::string_view path);
   std::uint32_t number(const Site& site);
 
+  FunctionNames names_;
   Arena storage_;
   std::vector<Function> functions_;
   std::vector<File> files_;

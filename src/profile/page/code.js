@@ -134,21 +134,19 @@ function instructionsOf(id, stacks) {
 
 function linesView(state) {
   const {now} = selection(state);
-  // Every wait ends in the same few lines, so what tells waits apart is the lines that call those.
-  const [key, title] = data.is_off_cpu ? ['total', '#Total'] : ['self', '#Self'];
   const lines = tallyLines(now, site => site.line === 0 || data.files[site.file].is_system)
-    .filter(one => one[key] > 0).sort((one, other) => other[key] - one[key]);
+    .filter(one => one.self > 0).sort((one, other) => other.self - one.self);
   if (lines.length === 0) return {content: element('p', {}, 'No lines are known: build with -g.')};
   const hasText = fileTexts.some(texts => texts.size > 0);
-  const row = ({owner, file, line, [key]: weight, samples}) => element('tr', {},
+  const row = ({owner, file, line, self: weight, samples}) => element('tr', {},
     numberCell(samples > 0 && count(samples)), numberCell(amount(weight)),
-    shareCell(weight, now.weight, lines[0][key]),
+    shareCell(weight, now.weight, lines[0].self),
     element('td', {class: 'code'}, lineLink(owner, file, line)),
     element('td', {class: 'wide', title: functions[owner].name}, brief(functions[owner].name)),
     hasText && element('td', {class: 'wide'}, sourceText(file, line),
       data.files[file].is_newer && element('span', {class: 'faint'}, ' (newer than the binary)')),
     element('td', {class: 'fields code'}, usesOnLine(file, line).slice(0, 1).map(useLabel)));
   return {content: withMore(table({id: 'lines'},
-    ['#Samples', title, '#Share', 'Line', '*Function', hasText && '*Source', 'Hottest field']),
+    ['#Samples', '#Self', '#Share', 'Line', '*Function', hasText && '*Source', 'Hottest field']),
   lines, row, 200)};
 }

@@ -1,5 +1,5 @@
 // The table of all functions, and the view of one.
-/* global data, element, amount, count, percent, change, facts, table, withMore, numberCell,
+/* global element, amount, count, percent, change, facts, table, withMore, numberCell,
    shareCell, functions, selection, changed, viewAddress, functionLink, searchBox, matcher,
    sourceOf, instructionsOf, largest */
 /* exported functionsView, functionView */
@@ -25,8 +25,7 @@ function functionColumns({now, before}) {
 function functionsView(state) {
   const {now, before} = selection(state);
   const columns = functionColumns({now, before});
-  const key = state.sort || (data.is_off_cpu ? 'total' : 'self');
-  const sorted = columns.find(column => column.key === key) || columns[0];
+  const sorted = columns.find(column => column.key === state.sort) || columns[0];
   // Text starts from A, and numbers from the largest.
   const rises = Boolean(sorted.kind) !== Boolean(state.reversed);
   const ids = functions.map(one => one.id)

@@ -58,7 +58,8 @@ EmbeddedSource write_page(const Findings& findings, const Baseline* baseline,
                           const PageOptions& options, const Sink& sink) {
   Text data;
   JsonWriter json(data);
-  page::Catalog catalog;
+  page::Catalog catalog(baseline != nullptr ? FunctionNames()
+                                            : FunctionNames(findings.stacks->places()));
   page::Listings listings(findings);
   std::vector<std::uint32_t> place_numbers;
   parallel_for(1 + listings.tasks(), options.threads, [&](std::size_t task, unsigned) {

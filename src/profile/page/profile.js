@@ -2,7 +2,8 @@
 /* global data, groupBy */
 /* exported functions, sites, siteFunctions, profile, baseline, selection */
 
-const functions = data.functions.map(([name, module], id) => ({id, name, module}));
+const functions = data.functions.map(([name, module, isProgram], id) =>
+  ({id, name, module, isProgram: isProgram === 1}));
 const sites = data.sites.map(([owner, file, line, inlined], id) =>
   ({id, owner, file, line, inlined: inlined === 1}));
 const siteFunctions = Int32Array.from(sites, site => site.owner);
@@ -69,6 +70,16 @@ class Stacks {
     });
   }
 
+  // The frame that has a stack's self weight, as in the summary. Every thread blocks in the
+  // scheduler, so a wait counts for the program's own frame.
+  blamed(stack) {
+    const last = this.starts[stack + 1] - 1;
+    for (let at = last; data.is_off_cpu && at >= this.starts[stack]; at--) {
+      if (functions[siteFunctions[this.frames[at]]].isProgram) return at;
+    }
+    return last;
+  }
+
   // `keys` gives a number for each site. A stack counts once for a key, however often it has it.
   // Its self weight passes over the inlined sites that `isPassed`.
   tally(keys, size, isPassed = () => false) {
@@ -78,9 +89,10 @@ class Stacks {
     for (const stack of this.chosen) {
       const end = starts[stack + 1];
       if (end === starts[stack]) continue;
-      let own = end - 1;
+      const blamed = this.blamed(stack);
+      let own = blamed;
       while (isPassed(sites[frames[own]]) && sites[frames[own]].inlined) own--;
-      if (isPassed(sites[frames[own]])) own = end - 1;
+      if (isPassed(sites[frames[own]])) own = blamed;
       self[keys[frames[own]]] += weights[stack];
       samples[keys[frames[own]]] += this.samples[stack];
       for (let at = starts[stack]; at < end; at++) {

@@ -2,6 +2,7 @@
 // and gives only the lines near samples.
 #include <algorithm>
 #include <filesystem>
+#include <map>
 
 #include "elf/notes.h"
 #include "module/module.h"
@@ -42,10 +43,47 @@ std::optional<fs::file_time_type> build_time(const module::Image& image) {
   }
 }
 
+struct Match {
+  std::string path;
+  std::string origin;  // what the source folder stands for in the build's path
+  bool is_by_name_alone;
+};
+
+// Under the longest end of its path.
+std::optional<Match> match_in(const std::string& folder, const Catalog::File& file) {
+  // A project's file of the same name is not the system's header.
+  if (file.sampled_lines.empty() || types::is_system_path(file.path)) return std::nullopt;
+  const std::string built = fs::path(file.path).lexically_normal();
+  for (const std::string& path : probe::paths_in(std::span(&folder, 1), built)) {
+    if (std::error_code error; !fs::is_regular_file(path, error)) continue;
+    const std::string_view end = std::string_view(path).substr(folder.size() + 1);
+    return Match{path, built.substr(0, built.size() - end.size()),
+                 end.find('/') == std::string_view::npos};
+  }
+  return std::nullopt;
+}
+
+// Many projects have a util.c. So a name alone counts only for the one folder of the build that has
+// the most files in `folder`.
+std::optional<std::string> origin_of(const std::string& folder, const Catalog& catalog) {
+  std::map<std::string, std::set<std::string>> found;
+  for (const Catalog::File& file : catalog.files()) {
+    if (const std::optional match = match_in(folder, file))
+      found[match->origin].insert(match->path);
+  }
+  const auto size = [](const auto& one) { return one.second.size(); };
+  const auto most = std::ranges::max_element(found, {}, size);
+  if (most == found.end() || std::ranges::count(found, size(*most), size) > 1) return std::nullopt;
+  return most->first;
+}
+
 class Sources {
  public:
-  explicit Sources(const PageOptions& options) : options_(&options) {
-    for (const std::string& folder : options.source_dirs) roots_.push_back(real_path(folder));
+  Sources(const PageOptions& options, const Catalog& catalog) : options_(&options) {
+    for (const std::string& folder : options.source_dirs) {
+      roots_.push_back(real_path(folder));
+      origins_.push_back(origin_of(folder, catalog));
+    }
   }
 
   void write(JsonWriter& json, const Catalog::File& file) {
@@ -71,11 +109,12 @@ class Sources {
   }
 
   void embed(JsonWriter& json, const Catalog::File& file) {
-    // A project's file of the same name is not the system's header.
-    std::vector<std::string> candidates;
-    if (!types::is_system_path(file.path))
-      candidates = probe::paths_in(options_->source_dirs, file.path);
-    candidates.emplace(candidates.begin(), file.path);
+    std::vector<std::string> candidates{std::string(file.path)};
+    for (std::size_t index = 0; index < origins_.size(); ++index) {
+      const std::optional match = match_in(options_->source_dirs[index], file);
+      if (match && (!match->is_by_name_alone || match->origin == origins_[index]))
+        candidates.push_back(match->path);
+    }
     for (const std::string& candidate : candidates) {
       const fs::path path = real_path(candidate);
       if (std::ranges::none_of(roots_, [&](const fs::path& root) { return holds(root, path); }))
@@ -126,6 +165,7 @@ class Sources {
 
   const PageOptions* options_;
   std::vector<fs::path> roots_{real_path(".")};
+  std::vector<std::optional<std::string>> origins_;  // of each source folder
   absl::flat_hash_map<const module::Image*, std::optional<fs::file_time_type>> build_times_;
   EmbeddedSource embedded_;
 };
@@ -133,7 +173,7 @@ class Sources {
 }  // namespace
 
 EmbeddedSource write_sources(JsonWriter& json, const Catalog& catalog, const PageOptions& options) {
-  Sources sources(options);
+  Sources sources(options, catalog);
   json.key("source_context").number_or_null(options.embeds_source ? limits::source_context : 0);
   json.key("files").begin_array();
   for (const Catalog::File& file : catalog.files()) sources.write(json, file);

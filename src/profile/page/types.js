@@ -36,7 +36,9 @@ function fieldLink(field) {
 
 // The page's number for the function that a use names. Functions of one name differ by file.
 function ownerOf(use) {
-  const named = sites.filter(site => functions[site.owner].name === use.function);
+  // Functions that share a name have their place after it.
+  const isNamed = ({name}) => name === use.function || name.startsWith(`${use.function} (`);
+  const named = sites.filter(site => isNamed(functions[site.owner]));
   const site = named.find(one => one.file === use.file) || named[0];
   return site && site.owner;
 }
