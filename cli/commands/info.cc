@@ -128,24 +128,29 @@ void add_source_lines(Text& text, const Source& source) {
   }
 }
 
-void describe_source(Text& text, Invocation& invocation, const std::string& path) {
+void describe_source(Text& text, Invocation& invocation, const std::string& path,
+                     const std::string& executable) {
   invocation.protect_input(path);
-  StackReader& reader =
-      invocation.keep(StackReader::open(path, {.modules = invocation.module_options()}));
+  invocation.protect_input(executable);
+  StackReader& reader = invocation.keep(
+      StackReader::open(path, {.modules = invocation.module_options(), .executable = executable}));
   const Source source{path, reader.is_recording() ? "recording" : "core", reader.modules()};
   (invocation.json() ? add_source_json : add_source_lines)(text, source);
   for (const Error& warning : reader.take_warnings()) report(warning.what());
 }
 
 ExitCode run(Invocation& invocation) {
+  std::string executable;
+  const Options own{{"exe", 0, "FILE", "the core's program, if it has moved", store(executable)}};
   const auto operands =
-      invocation.parse({invocation.output_options(), invocation.debug_file_options()});
+      invocation.parse({own, invocation.output_options(), invocation.debug_file_options()});
   if (operands.size() != 1) invocation.reject("info needs one FILE");
   const std::string path(operands[0]);
   Text text;
   if (StackReader::recognizes(path)) {
-    describe_source(text, invocation, path);
+    describe_source(text, invocation, path, executable);
   } else {
+    if (!executable.empty()) invocation.reject("--exe goes with a core file");
     (invocation.json() ? add_json : add_lines)(text, summarize(invocation.open_module(path)));
   }
   invocation.output().write(text);

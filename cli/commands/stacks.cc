@@ -25,6 +25,7 @@ Options options_for(Settings& settings) {
   return {
       {"format", 'f', "FORMAT", "text (the default), folded, pprof or json", set_format},
       {"no-inlines", 0, "", "leave out inlined functions", set(settings.stacks.inlines, false)},
+      {"exe", 0, "FILE", "the core's program, if it has moved", store(settings.stacks.executable)},
   };
 }
 
@@ -48,6 +49,7 @@ ExitCode run(Invocation& invocation) {
        sample_options(invocation, settings.stacks,
                       "look at this running process; with a file, keep these processes"),
        invocation.output_options(), invocation.debug_file_options()});
+  invocation.protect_input(settings.stacks.executable);
   settings.stacks.modules = invocation.module_options();
   const StackFormat format =
       settings.format.value_or(invocation.json() ? StackFormat::json : StackFormat::text);
@@ -76,7 +78,7 @@ constexpr Command stacks_command{
   dverg stacks perf.data --format folded | flamegraph.pl > app.svg
   dverg stacks perf.data --format pprof -o app.pb.gz
   perf record -g -o - ./app | dverg stacks - --json
-  dverg stacks core
+  dverg stacks core --exe ./app
   dverg stacks -p 1234
 )",
     .operands = "[PERF_DATA | CORE | - | -p PID]",

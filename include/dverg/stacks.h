@@ -23,6 +23,8 @@
 
 namespace dverg {
 
+struct Crash;  // in dverg/crash.h
+
 // A sample must pass each part that is not empty.
 struct StackFilter {
   std::vector<std::int32_t> pids{};
@@ -44,6 +46,8 @@ struct StackOptions {
   bool inlines = true;
   std::string vmlinux{};   // the recorded kernel, with its debug info
   std::string kallsyms{};  // a copy of the recorded machine's /proc/kallsyms
+  // The program of a core file, if it has moved. One of another build is an error.
+  std::string executable{};
 };
 
 enum class StackFormat : std::uint8_t { text, json, folded, pprof };
@@ -69,6 +73,7 @@ struct Stack {
   std::span<const StackFrame> frames;
   std::span<const CodePlace* const> places;
   std::size_t kernel_frames = 0;  // they come first
+  const Crash* crash = nullptr;   // of the thread that crashed; valid while the reader lives
 };
 
 // A file, or other code, that the source's processes mapped.
@@ -107,6 +112,9 @@ class StackReader {
   ~StackReader();
 
   bool is_recording() const;
+  // Null unless it is a core that the kernel wrote. It may be asked for at any time, and is valid
+  // while the reader lives.
+  const Crash* crash();
 
   // If the filter rejects every sample, both throw an `Error` with the code `not_found` that says
   // what there is.

@@ -51,6 +51,26 @@ std::optional<Error> truncation_of(const elf::File& core) {
                {core.path()});
 }
 
+// The area that the program starts in.
+const MemoryArea& program_area(const CoreNotes& notes, const std::string& path) {
+  const auto found = std::ranges::find_if(notes.files, [&](const MemoryArea& area) {
+    return notes.entry >= area.begin && notes.entry < area.end;
+  });
+  if (found != notes.files.end()) return *found;
+  throw Error(ErrorCode::missing_file, "the core does not say which file is its program", {path});
+}
+
+// The search for a file passes over one that does not fit, but the user has named this one.
+void require_program(const std::string& executable, const module::Mapping* mapping,
+                     module::ModuleFinder& finder) {
+  if (mapping != nullptr) {
+    const module::Module* taken = mapping->image->module();
+    if (taken != nullptr && taken->binary().path() == executable) return;
+    finder.open(executable, mapping->image->build_id());
+  }
+  throw Error(ErrorCode::mismatch, "it is not the program that the core is of", {executable});
+}
+
 }  // namespace
 
 // Only what the core itself holds.
@@ -121,7 +141,8 @@ class CoreFile::Dump final : public Memory {
   std::vector<elf::Segment> segments_;
 };
 
-CoreFile::CoreFile(const std::string& path, module::ImageCache& images)
+CoreFile::CoreFile(const std::string& path, module::ImageCache& images,
+                   const std::string& executable)
     : dump_(std::make_shared<const Dump>(path)) {
   const elf::File& file = dump_->file();
   Warnings warnings;
@@ -143,11 +164,25 @@ CoreFile::CoreFile(const std::string& path, module::ImageCache& images)
   const auto anonymous =
       std::make_shared<const module::Image>(lists_files ? Kind::anonymous : Kind::file,
                                             lists_files ? "[anon]" : "[unknown]", "", nullptr);
-  map_ = map_process({dump_->areas(notes), dump_, images.add(anonymous)}, images);
+  const MemoryArea* program = executable.empty() ? nullptr : &program_area(notes, path);
+  const auto first_paths = [&](const MemoryArea& area) {
+    const bool is_program = program != nullptr && area.name == program->name;
+    return std::vector<std::string>(is_program ? 1 : 0, executable);
+  };
+  map_ = map_process({dump_->areas(notes), dump_, images.add(anonymous), first_paths}, images);
+  if (program != nullptr) {
+    require_program(executable, map_.files->find(program->begin), *images.finder());
+  }
+  signal_ = notes.signal;
   pid_ = notes.pid;
   name_ = std::move(notes.name);
   threads_ = std::move(notes.threads);
   warnings_ = warnings.take();
+}
+
+std::optional<std::uint32_t> CoreFile::permissions_at(std::uint64_t address) const {
+  const elf::Segment* segment = dump_->segment_at(address);
+  return segment != nullptr ? std::optional(segment->flags) : std::nullopt;
 }
 
 ThreadState CoreFile::state_of(const Thread& thread) const {

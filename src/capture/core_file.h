@@ -23,8 +23,17 @@ class CoreFile final : public Memory {
     std::uint64_t signature_bits = 0;
   };
 
-  // Throws `Error` unless it is a core that holds at least one thread.
-  CoreFile(const std::string& path, module::ImageCache& images);
+  // Of a siginfo_t. The code decides which of the last two means anything.
+  struct Signal {
+    std::int32_t number = 0;
+    std::int32_t code = 0;
+    std::uint64_t address = 0;
+    std::int32_t sender = 0;
+  };
+
+  // Throws `Error` unless it is a core that holds at least one thread, and `executable`, if there
+  // is one, is its program.
+  CoreFile(const std::string& path, module::ImageCache& images, const std::string& executable = {});
 
   Architecture architecture() const { return threads_.front().registers.architecture(); }
   std::int32_t pid() const { return pid_; }
@@ -32,6 +41,10 @@ class CoreFile final : public Memory {
   const std::string& name() const { return name_; }
   // The one that took the signal is first.
   const std::vector<Thread>& threads() const { return threads_; }
+  // That which made the kernel write the core. Empty if a debugger did.
+  const std::optional<Signal>& signal() const { return signal_; }
+  // PF_R, PF_W and PF_X. Empty if the core has no segment there.
+  std::optional<std::uint32_t> permissions_at(std::uint64_t address) const;
   const module::AddressSpace& code() const { return *map_.code; }
   const std::vector<Error>& warnings() const { return warnings_; }
 
@@ -49,6 +62,7 @@ class CoreFile final : public Memory {
   std::int32_t pid_ = -1;
   std::string name_;
   std::vector<Thread> threads_;
+  std::optional<Signal> signal_;
   ProcessMap map_;
   std::vector<Error> warnings_;
 };

@@ -24,12 +24,23 @@ void read_process(Cursor note, unsigned word, CoreNotes& notes) {
   notes.name = name.substr(0, name.find('\0'));
 }
 
+// siginfo_t
+CoreFile::Signal read_signal(Cursor note, unsigned word) {
+  const auto number = note.read<std::int32_t>();
+  note.skip(4);  // errno
+  const auto code = note.read<std::int32_t>();
+  note.skip(word - 4);
+  const std::uint64_t first = note.number(word);  // of a union
+  return {number, code, first, static_cast<std::int32_t>(first)};
+}
+
 void read_auxiliary_vector(Cursor note, unsigned word, CoreNotes& notes) {
   while (!note.at_end()) {
     const std::uint64_t key = note.number(word);
     const std::uint64_t value = note.number(word);
     if (key == AT_NULL) return;
     if (key == AT_SYSINFO_EHDR) notes.vdso = value;
+    if (key == AT_ENTRY) notes.entry = value;
   }
 }
 
@@ -55,6 +66,7 @@ CoreNotes read_core_notes(const elf::File& core, const arch::CallingConvention& 
                           Warnings& warnings) {
   CoreNotes notes;
   const unsigned word = convention.word_size;
+  bool is_from_kernel = false;
   for (const elf::Note& note : elf::read_notes(core)) {
     if (note.owner != "CORE" && note.owner != "LINUX") continue;
     warnings.guard([&] {
@@ -68,7 +80,11 @@ CoreNotes read_core_notes(const elf::File& core, const arch::CallingConvention& 
           if (!notes.threads.empty()) notes.threads.back().signature_bits = data.u64();
           break;
         case NT_PRPSINFO:
+          is_from_kernel = !notes.threads.empty();  // gcore starts with this note
           read_process(data, word, notes);
+          break;
+        case NT_SIGINFO:
+          if (is_from_kernel && !notes.signal) notes.signal = read_signal(data, word);
           break;
         case NT_AUXV:
           read_auxiliary_vector(data, word, notes);

@@ -18,6 +18,8 @@ struct CoreNotes {
   std::vector<CoreFile::Thread> threads{};
   std::vector<MemoryArea> files{};  // without flags
   std::optional<std::uint64_t> vdso{};
+  std::optional<std::uint64_t> entry{};  // of the program
+  std::optional<CoreFile::Signal> signal{};
 };
 
 // A damaged note is a warning.

@@ -4,8 +4,7 @@
 
 namespace dverg::capture {
 
-std::unique_ptr<SampleSource> open_core(const std::string& path, module::ImageCache& images) {
-  const auto core = std::make_shared<const CoreFile>(path, images);
+std::unique_ptr<SampleSource> open_core(const std::shared_ptr<const CoreFile>& core) {
   std::vector<Sample> samples;
   for (const CoreFile::Thread& thread : core->threads()) {
     samples.push_back({.pid = core->pid(),

@@ -11,6 +11,8 @@
 
 namespace dverg::capture {
 
+class CoreFile;
+
 struct RecordingOptions {
   std::string vmlinux{};   // the recorded kernel, with its debug info
   std::string kallsyms{};  // a copy of the recorded machine's /proc/kallsyms
@@ -22,7 +24,7 @@ std::unique_ptr<TimedSource> open_recording(const std::string& path,
                                             module::ImageCache& images);
 
 // One sample for each thread.
-std::unique_ptr<SampleSource> open_core(const std::string& path, module::ImageCache& images);
+std::unique_ptr<SampleSource> open_core(const std::shared_ptr<const CoreFile>& core);
 
 // One sample for each thread. They all run again by the time that it returns.
 std::unique_ptr<SampleSource> snapshot_process(std::int32_t pid, module::ImageCache& images);

@@ -9,9 +9,11 @@
 
 #include "base/descriptor.h"
 #include "base/format.h"
+#include "capture/core_file.h"
 #include "capture/sources.h"
 #include "engine/module_warnings.h"
 #include "module/module.h"
+#include "profile/crash.h"
 #include "profile/formats.h"
 #include "profile/spelling.h"
 
@@ -35,6 +37,12 @@ FileKind sniff(const std::string& path) {
   const std::endian order = bytes[EI_DATA] == ELFDATA2MSB ? std::endian::big : std::endian::little;
   const auto type = load<Elf64_Half>(&as_bytes(start)[EI_NIDENT], order);
   return type == ET_CORE ? FileKind::core : FileKind::other_elf;
+}
+
+void reject_executable(const StackOptions& options) {
+  if (options.executable.empty()) return;
+  throw Error(ErrorCode::invalid_argument, "a program can be named only for a core file",
+              {.file = options.executable});
 }
 
 // Folded lines have no room for a unit, so they get the first event.
@@ -78,7 +86,13 @@ struct StackReader::State {
     }
     return *source;
   }
-  profile::Pipeline& begin_pipeline() { return pipeline.emplace(begin_reading(), options); }
+  profile::Pipeline& begin_pipeline() {
+    return pipeline.emplace(begin_reading(), options, explained_crash());
+  }
+  const Crash* explained_crash() {
+    if (core && !crash) crash = profile::explain_crash(*core);
+    return crash ? &*crash : nullptr;
+  }
   StackSummary summary() const {
     StackSummary summary =
         profile::summarize(pipeline->tally(), source->info(), pipeline->places());
@@ -96,6 +110,8 @@ struct StackReader::State {
   StackOptions options;
   module::ImageCache images;
   std::unique_ptr<capture::SampleSource> source;
+  std::shared_ptr<const capture::CoreFile> core;
+  std::optional<Crash> crash;
   bool was_read = false;
 };
 
@@ -116,15 +132,20 @@ StackReader StackReader::open(const std::string& path, const StackOptions& optio
     throw Error(ErrorCode::wrong_format, "it is a binary, not a perf recording or a core file",
                 {.file = path});
   }
-  state->source =
-      kind == FileKind::core
-          ? capture::open_core(path, state->images)
-          : capture::open_recording(
-                path, {.vmlinux = options.vmlinux, .kallsyms = options.kallsyms}, state->images);
+  if (kind == FileKind::core) {
+    state->core =
+        std::make_shared<const capture::CoreFile>(path, state->images, options.executable);
+    state->source = capture::open_core(state->core);
+  } else {
+    state->source = capture::open_recording(
+        path, {.vmlinux = options.vmlinux, .kallsyms = options.kallsyms}, state->images);
+    reject_executable(options);
+  }
   return StackReader(std::move(state));
 }
 
 StackReader StackReader::snapshot(std::int32_t pid, const StackOptions& options) {
+  reject_executable(options);
   auto state = std::make_unique<State>(options);
   state->source = capture::snapshot_process(pid, state->images);
   return StackReader(std::move(state));
@@ -133,6 +154,8 @@ StackReader StackReader::snapshot(std::int32_t pid, const StackOptions& options)
 bool StackReader::is_recording() const {
   return state_->source->info().kind == capture::SourceKind::recording;
 }
+
+const Crash* StackReader::crash() { return state_->explained_crash(); }
 
 StackSummary StackReader::visit(const std::function<void(const Stack&)>& visitor) {
   state_->begin_pipeline().run({}, nullptr, [&](auto stacks, unsigned) {

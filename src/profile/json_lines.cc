@@ -1,4 +1,5 @@
 #include "base/json.h"
+#include "profile/crash_report.h"
 #include "profile/frame_lists.h"
 #include "profile/streaming.h"
 
@@ -23,6 +24,7 @@ class Formatter {
     stack.cpu ? json.number(*stack.cpu) : json.null();
     json.key("event").string_or_null(stack.event);
     json.key("weight").number(stack.weight);
+    if (stack.crash != nullptr) add_crash(json.key("crash"), *stack.crash);
     frames_.add(text.add(','), stack);
     text.add("}\n");
   }

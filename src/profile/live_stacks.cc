@@ -39,7 +39,7 @@ void LiveStacks::unwind(const capture::TimedRecord& record, std::uint64_t probed
   if (!kernel_chain_.empty() && kernel_chain_.front() == probed + 1) kernel_chain_.front() = probed;
   sample.kernel_chain = kernel_chain_;
   stacks_.clear();
-  stacks_.add(sample, 0, {});
+  stacks_.add(sample, 0, {}, nullptr);
   stack_ = &stacks_.finish().front();
 }
 

@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "base/parallel.h"
+#include "dverg/crash.h"
 
 namespace dverg::profile {
 
@@ -67,7 +68,9 @@ class Pipeline::Run {
       if (pipeline_->filter_.passes(sample)) {
         std::string_view event;
         if (sample.event < events_->size()) event = (*events_)[sample.event].name;
-        batch.add(sample, ordinal, event);
+        const Crash* crash = pipeline_->crash_;
+        batch.add(sample, ordinal, event,
+                  crash != nullptr && crash->tid == sample.tid ? crash : nullptr);
       } else {
         rejected.add(sample);
       }
@@ -109,9 +112,10 @@ class Pipeline::Run {
   Census rejected_;
 };
 
-Pipeline::Pipeline(capture::SampleSource& source, const StackOptions& options)
+Pipeline::Pipeline(capture::SampleSource& source, const StackOptions& options, const Crash* crash)
     : options_(options),
       source_(&source),
+      crash_(crash),
       filter_(options.filter, source.info()),
       workers_(thread_count(options.modules.threads)) {}
 

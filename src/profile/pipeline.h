@@ -19,8 +19,9 @@ class Pipeline {
   // The stacks of one batch. They are valid until the last stage returns; their places for good.
   using Stage = std::function<void(std::span<const SampledStack> stacks, unsigned worker)>;
 
-  // Borrows the source.
-  Pipeline(capture::SampleSource& source, const StackOptions& options);
+  // Borrows the source and the crash.
+  Pipeline(capture::SampleSource& source, const StackOptions& options,
+           const Crash* crash = nullptr);
 
   unsigned workers() const { return workers_; }
   const capture::SourceInfo& source() const { return source_->info(); }
@@ -40,6 +41,7 @@ class Pipeline {
   std::optional<PlaceTable> places_;
   StackOptions options_;
   capture::SampleSource* source_;
+  const Crash* crash_;
   Filter filter_;
   unsigned workers_;
   Tally tally_;

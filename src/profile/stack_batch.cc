@@ -54,7 +54,8 @@ StackEnd StackBatch::add_user_frames(const capture::Sample& sample) {
   return is_bare && walk.end != StackEnd::root ? StackEnd::not_recorded : walk.end;
 }
 
-void StackBatch::add(const capture::Sample& sample, std::uint64_t ordinal, std::string_view event) {
+void StackBatch::add(const capture::Sample& sample, std::uint64_t ordinal, std::string_view event,
+                     const Crash* crash) {
   SampledStack& stack = stacks_.emplace_back();
   stack.pid = sample.pid;
   stack.tid = sample.tid;
@@ -64,6 +65,7 @@ void StackBatch::add(const capture::Sample& sample, std::uint64_t ordinal, std::
   stack.cpu = sample.cpu;
   stack.weight = sample.weight;
   stack.kernel_frames = sample.kernel_chain.size();
+  stack.crash = crash;
   stack.sample = &sample;
   stack.ordinal = ordinal;
   add_kernel_frames(sample);

@@ -24,7 +24,8 @@ class StackBatch {
 
   void clear();
   // The stack borrows the sample.
-  void add(const capture::Sample& sample, std::uint64_t ordinal, std::string_view event);
+  void add(const capture::Sample& sample, std::uint64_t ordinal, std::string_view event,
+           const Crash* crash);
   // Finds their places. Valid until the next `clear`.
   std::span<const SampledStack> finish();
 

@@ -3,6 +3,7 @@
 #include <deque>
 #include <string>
 
+#include "profile/crash_report.h"
 #include "profile/formats.h"
 #include "profile/frame_lists.h"
 #include "profile/spelling.h"
@@ -42,6 +43,7 @@ void write_threads(Pipeline& pipeline, const Sink& sink) {
   Text text;
   pipeline.run({}, nullptr, [&](std::span<const SampledStack> stacks, unsigned) {
     for (const Stack& stack : stacks) {
+      if (stack.crash != nullptr) sink(crash_paragraph(*stack.crash));
       text.clear();
       add_numbered_frames(text, stack, address_digits);
       auto known = by_frames.find(text.view());

@@ -174,7 +174,8 @@ TEST_F(Core, HasEveryThreadOfEveryMachine) {
     CoreWriter writer(machine);
     writer.segment({0x8000, 5, PF_R | PF_W, "stack"});
     for (int tid = 100; tid > 0; --tid) writer.thread(tid, 0x1000 + tid, 0x8002);
-    const auto source = open_core(folder.write("threads", writer.bytes()), images);
+    const auto source = open_core(
+        std::make_shared<const CoreFile>(folder.write("threads", writer.bytes()), images));
 
     int tid = 100;
     for (SampleBatch batch; source->next(batch);) {
