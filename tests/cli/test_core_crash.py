@@ -11,6 +11,8 @@ from support.command import dverg, json_lines, only_line, run
 from support.stepper import IS_WIDE
 from support.workshop import Workshop
 
+pytestmark = pytest.mark.xdist_group("crashes")
+
 BUILDS = {
     "gcc-O0": "gcc -O0", "clang-O2": "clang-22 -O2",
     "g++-O2": "g++ -O2 -x c++", "clang++-O0": "clang++-22 -O0 -x c++",
