@@ -33,8 +33,9 @@ const CauseWords& words_for(FaultCause cause) {
 
 std::string target_of(const Access& access) {
   if (access.fields.empty()) {
-    return access.variable.empty() ? format("a value of type {}", access.type)
-                                   : format("the variable {}", access.variable);
+    return access.variable.empty()
+               ? format("{} of type {}", profile::counted(access.size, "byte"), access.type)
+               : format("the variable {}", access.variable);
   }
   const std::string fields = profile::listed(access.fields, 4);
   std::string target = access.fields.size() == 1 ? format("{}.{}", access.type, fields)
@@ -115,7 +116,8 @@ std::string crash_paragraph(const Crash& crash) {
   if (const std::optional<Fault>& fault = crash.fault) {
     text += fault->was_handled ? "\n  before that, a signal handler took a fault:\n  " : "\n  ";
     text += printable(fault->description);
-    if (fault->address != crash.fault_address) text += format(", at {:#x}", fault->address);
+    if (fault->address != crash.fault_address)
+      text += format("; the address is {:#x}", fault->address);
     if (fault->instruction_address) {
       text += format("\n  {:#018x}: {}", *fault->instruction_address, fault->instruction);
     }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "access/describe.h"
 #include "arch/calling_convention.h"
@@ -108,7 +109,8 @@ std::optional<Access> origin_of_destination(const access::Surveyed& one, std::ui
   if (!all[call].source.is_register()) return typed_access(one, call, 0);
   code::Register holder = all[call].source.number;
   const std::uint32_t first = one.graph.blocks()[one.graph.block_of(call)].first;
-  for (std::uint32_t i = call; i-- > first && !all[i].is_call();) {
+  for (std::uint32_t i = call; i > first && !all[i - 1].is_call();) {
+    --i;
     if ((all[i].written & code::only(holder)) == 0) continue;
     if (all[i].operation != code::Operation::move || all[i].destination.size != word) break;
     if (all[i].source.is_memory()) return typed_access(one, i, 0);
@@ -224,13 +226,13 @@ class Explainer {
   bool is_from_null(const Fault& fault, const MemoryOperand& operand) const {
     if (fault.address == 0) return true;
     if (fault.access && fault.access->kind == AccessKind::field &&
-        fault.address == static_cast<std::uint64_t>(fault.access->offset)) {
+        std::cmp_equal(fault.address, fault.access->offset)) {
       return true;
     }
     // Either of two registers that are simply added may be the pointer, and so may a large number.
     return trap_->registers.get(operand.base) == 0 &&
-           (operand.index == code::no_register || operand.scale > 1) &&
-           static_cast<std::uint64_t>(operand.displacement) < never_mapped;
+           (operand.index == code::no_register || operand.scale > 1) && operand.displacement >= 0 &&
+           std::cmp_less(operand.displacement, never_mapped);
   }
 
   std::optional<FaultCause> why_page_fault(const MemoryOperand& operand, std::uint64_t address,
@@ -250,9 +252,9 @@ class Explainer {
     return reported < never_mapped ? FaultCause::near_null : FaultCause::unmapped;
   }
 
-  static std::optional<FaultCause> why_protection_fault(const MemoryOperand& operand,
-                                                        std::uint64_t address,
-                                                        std::string_view text) {
+  std::optional<FaultCause> why_protection_fault(const MemoryOperand& operand,
+                                                 std::uint64_t address,
+                                                 std::string_view text) const {
     if (operand.is_vague) return std::nullopt;
     if (!is_canonical(address)) return FaultCause::non_canonical;
     if (text.starts_with('v')) text.remove_prefix(1);
@@ -260,6 +262,11 @@ class Explainer {
         operand.size >= 16 &&
         (text.starts_with("movap") || text.starts_with("movdqa") || text.starts_with("movnt"));
     if (needs_alignment && address % operand.size != 0) return FaultCause::misaligned;
+    // The kernel reports an overflow in the same way if that leaves no room for its handler.
+    if (operand.size <= word && core_->permissions_at(address).value_or(0) == 0 &&
+        is_in_own_frame(address)) {
+      return FaultCause::stack_overflow;
+    }
     return std::nullopt;
   }
 

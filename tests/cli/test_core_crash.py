@@ -42,6 +42,7 @@ SCENES = {
     "empty_file": ("SIGBUS", SOME, "writes struct Conn.bytes past the end of a mapped file, .*"),
     "overflow": ("SIGSEGV", SOME, OVERFLOW),
     "thread_overflow": ("SIGSEGV", SOME, OVERFLOW),
+    "no_room": ("SIGSEGV", None, OVERFLOW),
     "null_call": ("SIGSEGV", 0, "calls a null pointer" + FROM_CLOSE),
     "wild_call": ("SIGSEGV", WILD, "calls unmapped memory" + FROM_CLOSE),
     "poison_call": ("SIGSEGV", None, "calls a wild, non-canonical address" + FROM_CLOSE),
@@ -51,6 +52,8 @@ SCENES = {
     "copy_from": ("SIGSEGV", 0, "reads 8 bytes through a null pointer"),
     "copy_to": ("SIGSEGV", SOME, "writes 8 bytes in read-only memory"),
     "copy_both": ("SIGSEGV", None, None),
+    "misaligned": ("SIGSEGV", None, "writes 16 bytes at an address that is not aligned .*"),
+    "smashed": ("SIGSEGV", None, "jumps or returns to a wild, non-canonical address"),
     "privileged": ("SIGSEGV", None, None),
     "divide": ("SIGFPE", None, None),
     "abort": ("SIGABRT", None, None),
@@ -135,7 +138,8 @@ def test_text(dumps):
 
 def test_another_machine_gets_the_signal(dumps):
     crash = dumps.stacks("i386.null_write")[0]["crash"]
-    assert (crash["signal_name"], crash["fault_address"], crash["fault"]) == ("SIGSEGV", "0x8", None)
+    assert (crash["signal_name"], crash["fault_address"]) == ("SIGSEGV", "0x8")
+    assert crash["fault"] is None
 
 
 def test_moved_and_stripped_program(dumps):

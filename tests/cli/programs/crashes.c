@@ -105,12 +105,15 @@ int main(int argc, char** argv) {
   SCENE("copy_from") copy((long)&good, 0);
   SCENE("copy_to") copy((long)&constant, (long)&good);
   SCENE("copy_both") copy(poison, poison);
+  SCENE("misaligned") __asm__ volatile("movaps %%xmm0, (%0)" : : "r"(hide((long)&good + 1)));
+  SCENE("smashed") __asm__ volatile("push %0; ret" : : "r"(poison));
   SCENE("privileged") __asm__ volatile("hlt");
   SCENE("divide") return (int)(hide(1) / hide(0));
   SCENE("abort") abort();
   SCENE("kill") kill(getpid(), SIGSEGV);
   SCENE("handler_aborts") signal(SIGSEGV, abort_handler), STORE(0);
   SCENE("handler_raises") signal(SIGSEGV, raise_handler), STORE(0);
+  SCENE("no_room") return signal(SIGSEGV, abort_handler), (int)recurse(0);
   SCENE("handler_without_fault") signal(SIGSEGV, abort_handler), raise(SIGSEGV);
   return 0;
 }
