@@ -16,12 +16,12 @@ from collections import defaultdict
 from pathlib import Path
 from typing import NamedTuple
 
-from bench import (compare_accesses, compare_btf, compare_headers, compare_probes, compare_stacks,
-                   inputs)
+from bench import (compare_accesses, compare_btf, compare_headers, compare_oops, compare_probes,
+                   compare_stacks, inputs)
 from bench.programs import DVERG, environment, peer
 
 REQUIRED_AGREEMENT = 0.999
-NAMES = (*inputs.NAMES, "stacks", "headers", "btf", "probes", "accesses")
+NAMES = (*inputs.NAMES, "stacks", "headers", "btf", "probes", "accesses", "oops")
 
 
 class Frame(NamedTuple):
@@ -114,6 +114,7 @@ def main() -> int:
                else compare_headers.compare(options.examples) if name == "headers"
                else compare_btf.compare(options.examples) if name == "btf"
                else compare_probes.compare(options.examples) if name == "probes"
+               else compare_oops.compare(options.examples) if name == "oops"
                else compare_accesses.compare() if name == "accesses"
                else compare(name, options.examples) for name in options.names or NAMES]
     return 0 if all(results) else 1

@@ -71,6 +71,34 @@ def kernel_package() -> Path:
     return link
 
 
+def kernel_headers() -> tuple[Path, Path]:
+    """Returns the source and object folders for building modules of `kernel_package`."""
+    release = kernel_package().resolve().name.removeprefix("linux-image-")
+    root = CACHE / f"kernel-headers-{release}"
+    objects = f"linux-headers-{release}"
+    source = objects.removesuffix("cloud-amd64") + "common"
+    with open(CACHE / "kernel-package.lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not root.exists():
+            # They link to each other, so they share a root.
+            partial = root.with_name(f"{root.name}.partial")
+            for package in (objects, source, f"linux-kbuild-{'.'.join(release.split('.')[:2])}"):
+                _output("dpkg", "-x", _download(package), partial)
+            partial.rename(root)
+    return root / "usr/src" / source, root / "usr/src" / objects
+
+
+def kernel_script(name: str) -> Path:
+    """Returns a file of the scripts folder of the kernel's source."""
+    path = CACHE / "kernel-scripts" / name
+    if not path.exists():
+        package = re.findall(r"Depends: (\S+)", _output("apt-cache", "depends", "linux-source"))[0]
+        path.parent.mkdir(exist_ok=True)
+        _output("tar", "-xf", _unpacked(package) / f"usr/src/{package}.tar.xz", "-C", path.parent,
+                "--strip-components=2", "--occurrence", f"{package}/scripts/{name}")
+    return path
+
+
 def _output(*command: str | Path) -> str:
     result = subprocess.run(command, capture_output=True, text=True, cwd="/",
                             env={**os.environ, "LC_ALL": "C"})

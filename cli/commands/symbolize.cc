@@ -11,6 +11,7 @@
 #include "invocation.h"
 #include "messages.h"
 #include "named_address.h"
+#include "symbolize_log.h"
 #include "words.h"
 
 namespace dverg::cli {
@@ -19,6 +20,8 @@ namespace {
 struct Settings {
   SymbolizeOptions symbolize{.aliases = true};
   bool file_offsets = false;
+  bool log = false;
+  LogOptions log_options;
 };
 
 // Turns the user's text into a batch of addresses.
@@ -109,18 +112,7 @@ void add_json(Text& text, const AddressBatch& batch, std::size_t index, bool fil
   address ? json.hex(*address) : json.null();
   if (file_offsets) json.key("file_offset").hex(batch.asked(index));
 
-  json.key("frames").begin_array();
-  for (const Frame& frame : location.frames) {
-    json.begin_object();
-    json.key("function").string_or_null(frame.function);
-    json.key("file").string_or_null(frame.file);
-    json.key("line").number_or_null(frame.line);
-    json.key("column").number_or_null(frame.column);
-    json.key("discriminator").number_or_null(frame.discriminator);
-    json.key("inlined").boolean(frame.inlined);
-    json.end_object();
-  }
-  json.end_array();
+  add_frames(json, location);
 
   if (!location.symbol.name.empty()) {
     json.key("symbol").string(location.symbol.name);
@@ -136,14 +128,6 @@ void add_json(Text& text, const AddressBatch& batch, std::size_t index, bool fil
     json.end_array();
   }
   json.end_object().end_line();
-}
-
-void add_source(Text& text, const Frame& frame, const Palette& palette) {
-  text.add(" at ").add(palette.path).name(frame.file);
-  if (frame.line != 0) text.add(':').decimal(frame.line);
-  if (frame.line != 0 && frame.column != 0) text.add(':').decimal(frame.column);
-  text.add(palette.plain);
-  add_discriminator(text, frame);
 }
 
 void add_aliases(Text& text, std::span<const std::string_view> aliases) {
@@ -191,13 +175,28 @@ Options options_for(Settings& settings) {
        set(settings.symbolize.names, NameStyle::linkage)},
       {"no-inlines", 0, "", "print only the function that holds the code",
        set(settings.symbolize.inlines, false)},
+      {"log", 0, "", "copy a crash log, and add the source lines of its frames",
+       set(settings.log, true)},
   };
 }
 
 ExitCode run(Invocation& invocation) {
   Settings settings;
-  const auto operands = invocation.parse(
-      {options_for(settings), invocation.output_options(), invocation.debug_file_options()});
+  const auto operands =
+      invocation.parse({options_for(settings), log_file_options(settings.log_options),
+                        invocation.output_options(), invocation.debug_file_options()});
+  LogOptions& log = settings.log_options;
+  if (settings.log) {
+    if (settings.file_offsets || settings.symbolize.return_addresses) {
+      invocation.reject("--log takes neither --file-offsets nor --return-addresses");
+    }
+    log.names = settings.symbolize.names;
+    log.inlines = settings.symbolize.inlines;
+    return annotate_log(invocation, operands, log);
+  }
+  if (!log.binaries.empty() || !log.vmlinux.empty() || !log.kernel_modules.empty()) {
+    invocation.reject("--exe, --vmlinux and --modules need --log");
+  }
   if (operands.empty()) invocation.reject("symbolize needs a FILE");
 
   const Symbolizer symbolizer(invocation.open_module(operands[0]));
@@ -235,11 +234,14 @@ constexpr Command symbolize_command{
   dverg symbolize --json ./app < addresses.txt
   dverg symbolize --return-addresses vmlinux do_exit+0x2f1/0xb00
   dverg symbolize driver.ko .init.text+0x40
+  dverg symbolize --log crash.txt
+  dmesg | dverg symbolize --log --vmlinux vmlinux --modules lib/modules
 )",
-    .operands = "FILE [ADDRESS...]",
+    .operands = "FILE [ADDRESS...] | --log [LOG]",
     .details =
         R"(An ADDRESS is hexadecimal, as nm prints it, or SYMBOL, SYMBOL+OFFSET or SECTION+OFFSET.
 Without any, they are read from stdin. Frames are printed innermost first.
+A LOG may hold glibc's backtraces, sanitizer reports and kernel oopses. The default is stdin.
 )",
     .run = run,
 };
