@@ -78,7 +78,8 @@ struct RecordFinder {
 
 }  // namespace
 
-Program::Program(const module::Module& module) : module_(&module), abi_(&x86_64_abi) {
+Program::Program(const module::Module& module, Search search)
+    : module_(&module), abi_(&x86_64_abi), search_(search) {
   const elf::File& binary = module.binary();
   if (binary.machine() != EM_X86_64 || binary.address_size() != 8) {
     throw Error(ErrorCode::unsupported,
@@ -186,6 +187,7 @@ Program::Definitions Program::find_definitions() const {
 }
 
 std::optional<dwarf::Entry> Program::definition(std::string_view name) const {
+  if (search_ == Search::nowhere) return std::nullopt;
   const auto& by_name = definitions_.get([&] { return find_definitions(); }).by_name;
   const auto found = by_name.find(name);
   return found != by_name.end() ? found->second : std::nullopt;

@@ -39,8 +39,11 @@ class Program {
 
   enum class Area : std::uint8_t { none, code, constants, linkage, data, per_cpu };
 
+  // Where to look for a record that a unit only declares. The first such search reads all units.
+  enum class Search : std::uint8_t { all_units, nowhere };
+
   // Throws `Error` if the module's code cannot be analyzed: it is missing, or of another machine.
-  explicit Program(const module::Module& module);
+  explicit Program(const module::Module& module, Search search = Search::all_units);
 
   const module::Module& module() const { return *module_; }
   const Abi& abi() const { return *abi_; }
@@ -80,6 +83,7 @@ class Program {
 
   const module::Module* module_;
   const Abi* abi_;
+  Search search_;
   bool is_kernel_ = false;
   std::vector<Stretch> areas_;
   std::optional<std::int64_t> thread_block_size_;  // of an executable

@@ -77,19 +77,28 @@ std::vector<MemoryOperand> operands_of(const Instruction& one) {
   return all;
 }
 
-// Visits the function that holds a process's address, if it can be analyzed.
-void survey(const CoreFile& core, std::uint64_t address,
-            const std::function<void(const access::Surveyed&, std::uint64_t file_address)>& visit) {
+using Question =
+    std::function<std::optional<Access>(const access::Surveyed&, std::uint64_t file_address)>;
+
+// Asks it of the function that holds a process's address, if that can be analyzed. The function's
+// own unit usually has the answer, which saves reading all the others.
+std::optional<Access> survey(const CoreFile& core, std::uint64_t address, const Question& ask) {
   const module::Mapping* mapping = core.code().find(address);
   const module::Module* module = mapping != nullptr ? mapping->image->module() : nullptr;
-  if (module == nullptr) return;
+  if (module == nullptr) return std::nullopt;
   const std::optional in_file = mapping->image->code_address(mapping->offset_of(address));
-  if (!in_file) return;
-  module->warnings().guard([&] {
-    const access::Program program(*module);
-    access::Survey::holding(program, {&*in_file, 1})
-        .run([&](const access::Surveyed& one, unsigned) { visit(one, *in_file); });
-  });
+  if (!in_file) return std::nullopt;
+  std::optional<Access> answer;
+  using enum access::Program::Search;
+  for (const auto search : {nowhere, all_units}) {
+    module->warnings().guard([&] {
+      const access::Program program(*module, search);
+      access::Survey::holding(program, {&*in_file, 1})
+          .run([&](const access::Surveyed& one, unsigned) { answer = ask(one, *in_file); });
+    });
+    if (answer && answer->evidence <= AccessEvidence::flow) break;
+  }
+  return answer;
 }
 
 std::optional<Access> typed_access(const access::Surveyed& one, std::uint32_t instruction,
@@ -155,19 +164,21 @@ class Explainer {
     if (!top || !back) return fault;
     Registers before = trap_->registers;
     before.set(arch::x86_64_convention.stack_pointer, *top + word);
-    survey(*core_, *back - 1, [&](const access::Surveyed& one, std::uint64_t last_byte) {
+    const auto find_call = [&](const access::Surveyed& one,
+                               std::uint64_t last_byte) -> std::optional<Access> {
       const std::optional index = one.graph.index_holding(last_byte);
-      if (!index || one.graph.instructions()[*index].end() != last_byte + 1) return;
+      if (!index || one.graph.instructions()[*index].end() != last_byte + 1) return {};
       const std::optional call = decode_at(*core_, *back - one.graph.instructions()[*index].size);
       if (!call || !call->instruction.is_call() ||
           destination_of(*core_, call->instruction, before) != here_) {
-        return;
+        return {};
       }
       fault.action = FaultAction::call;
       fault.instruction_address = call->instruction.address;
       fault.instruction = call->text;
-      fault.access = origin_of_destination(one, *index);
-    });
+      return origin_of_destination(one, *index);
+    };
+    fault.access = survey(*core_, *back - 1, find_call);
     return fault;
   }
 
@@ -181,10 +192,9 @@ class Explainer {
                 .instruction_address = here_,
                 .instruction = decoded.text};
     if (fault.action != FaultAction::call) return fault;
-    survey(*core_, here_, [&](const access::Surveyed& one, std::uint64_t address) {
-      if (const std::optional index = one.graph.index_of(address)) {
-        fault.access = origin_of_destination(one, *index);
-      }
+    fault.access = survey(*core_, here_, [](const access::Surveyed& one, std::uint64_t address) {
+      const std::optional index = one.graph.index_of(address);
+      return index ? origin_of_destination(one, *index) : std::nullopt;
     });
     return fault;
   }
@@ -210,13 +220,10 @@ class Explainer {
                     .instruction = decoded.text};
     }
     if (!fault || fault->cause == FaultCause::stack_overflow) return fault;
-    std::optional<Access> access;
-    survey(*core_, here_, [&](const access::Surveyed& one, std::uint64_t address) {
-      if (const std::optional index = one.graph.index_of(address)) {
-        access = typed_access(one, *index, chosen);
-      }
+    fault->access = survey(*core_, here_, [&](const access::Surveyed& one, std::uint64_t address) {
+      const std::optional index = one.graph.index_of(address);
+      return index ? typed_access(one, *index, chosen) : std::nullopt;
     });
-    fault->access = std::move(access);
     const bool is_wild =
         fault->cause == FaultCause::unmapped || fault->cause == FaultCause::near_null;
     if (is_wild && is_from_null(*fault, operands[chosen])) fault->cause = FaultCause::null_pointer;

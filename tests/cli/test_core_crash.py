@@ -69,7 +69,7 @@ crash() {{ ./$1 $2 || mv /out/core /out/$1.$2; }}
 for program in {' '.join(BUILDS)}; do
   for scene in {' '.join(SCENES)}; do crash $program $scene; done
 done
-for program in gcc-O0-stripped no-id i386; do crash $program null_write; done
+for program in gcc-O0-stripped no-id i386 declared; do crash $program null_write; done
 """
 
 
@@ -81,6 +81,12 @@ def dumps(tmp_path_factory):
     (workshop / "null.c").write_text("int main(void) { return *(volatile int*)8; }")
     programs += [stripped, workshop.compile(f"gcc {FLAGS} -Wl,--build-id=none", "no-id"),
                  workshop.compile("i686-linux-gnu-gcc -static null.c", "i386")]
+    # The compiler describes a class only in the unit that has its vtable.
+    pool = "struct Pool { virtual int grow(); long size; }; long size_of(Pool*);"
+    (workshop / "user.cc").write_text(pool + "long size_of(Pool* pool) { return pool->size; }")
+    (workshop / "pool.cc").write_text(
+        pool + "int Pool::grow() { return 1; } int main() { return size_of(nullptr); }")
+    programs.append(workshop.compile("clang++-22 -O2 -g user.cc pool.cc", "declared"))
     results = guest.run_script(workshop / "guest", SCRIPT, programs)
 
     def command(name, core, *flags, **options):
@@ -190,3 +196,9 @@ def test_gcore_has_no_crash(workshop):
     stacks = scenes.stacks(workshop / "core", "--exe", program.rename(workshop / "moved"))
     assert list(map(scenes.chain, stacks)) == scenes.CHAINS["threads"]
     assert not any("crash" in stack for stack in stacks)
+
+
+def test_class_that_only_another_unit_defines(dumps):
+    stack, = dumps.stacks("declared.null_write")
+    assert stack["crash"]["fault"]["description"] == (
+        "reads struct Pool.size through a null pointer")
