@@ -33,8 +33,8 @@ def _check_sizes(examples: int) -> bool:
     """Spells each function as the kernel would. None may be refused, or taken for a namesake."""
     symbols = defaultdict(list)
     for line in (oops.recorded() / "kallsyms").read_text().splitlines():
-        address, kind, name, *module = line.split()
-        symbols["".join(module)].append((int(address, 16), kind, name))
+        digits, kind, name, *module = line.split()
+        symbols["".join(module)].append((int(digits, 16), kind, name))
     functions = [(address, f"{name}+0x0/{following - address:#x} {module}")
                  for module, listed in symbols.items()
                  if not module or module.strip("[]") in oops.MODULES

@@ -1,5 +1,6 @@
 """A real oops: a small faulty module, built for Debian's cloud kernel and loaded in QEMU."""
 
+import importlib
 import shutil
 import subprocess
 import sys
@@ -37,7 +38,7 @@ def recorded() -> Path:
     folder = inputs.CACHE / "oops"
     if not (folder / "oops").exists():
         sys.path.append(str(ROOT / "tests/cli"))
-        from support import guest  # type: ignore[import-not-found]
+        guest = importlib.import_module("support.guest")
         shutil.rmtree(folder, ignore_errors=True)
         files = [build_module(folder),
                  *(next(inputs.kernel_package().rglob(f"{name}.ko")) for name in MODULES)]

@@ -176,11 +176,17 @@ FrameAddress LogAddresses::in_kernel(const LoggedFrame& frame, const module::Mod
 
   FrameAddress found{.has_logged_size = best == Fit::yes};
   for (const module::Symbol& symbol : symbols) {
-    if (fit_of(symbol) == best && (symbol.size == 0 || offset < symbol.size)) {
+    if (fit_of(symbol) != best) continue;
+    const std::uint64_t address = symbol.address + frame.offset;
+    const bool is_inside = symbol.size == 0 || offset < symbol.size;
+    // A pointer to the next function, left on the stack, is printed as if it were a return address.
+    if (next_symbol(module, symbol.address + 1) == address &&
+        !(is_inside && follows_call(module, address).value_or(true))) {
+      found.candidates.push_back(address);
+    } else if (is_inside) {
       found.candidates.push_back(symbol.address + offset);
     }
   }
-  // As when a pointer to the next function, left on the stack, is printed as a return address.
   if (found.candidates.empty()) found.problem = "the address is past the function's code";
   return found;
 }

@@ -178,7 +178,9 @@ LogFile* LogFiles::find(const LoggedFrame& frame) {
                        frame.build_id);
   auto known = files_.find(key);
   if (known == files_.end() && files_.size() < limits::log_files) {
-    known = files_.emplace(key, search(frame)).first;
+    LogFile found = search(frame);
+    if (frame.is_doubtful && !found.module) return nullptr;  // must not use up the limit
+    known = files_.emplace(key, std::move(found)).first;
   }
   LogFile& file = known == files_.end() ? past_limit_ : known->second;
   return frame.is_doubtful && !file.module ? nullptr : &file;

@@ -281,6 +281,9 @@ def test_vmlinux_by_size_and_build_id(workshop):
 
     assert answer(frame("store"))["verified_by"] == "size"
     assert answer(frame("twin"))["problem"] == "2 functions have this name and size"
+    # What a pointer to the function after `store` looks like.
+    pointer = answer(re.sub(r"0x0/(\w+)", r"\1/\1", f"? {frame('store')}"))
+    assert pointer["address"] == answer(frame("serve"))["address"]
     inside = frame("main").replace("+0x0", "+0x8")
     arm64 = f"pc : {inside}lr : {inside}Call trace:\n {inside} {inside}"
     start = int(answer(frame("main"))["address"], 16)
