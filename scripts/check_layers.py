@@ -18,7 +18,7 @@ LAYERS = [
     ["symbolize", "unwind", "types"],
     ["ctf", "btf", "variables"],
     ["probe", "access", "capture"],
-    ["trace", "profile"],
+    ["trace", "profile", "locals"],
     ["engine"],
     ["capi"],
 ]

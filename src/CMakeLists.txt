@@ -24,9 +24,10 @@ dverg_layer(probe dverg_variables)
 dverg_layer(access dverg_symbolize dverg_types)
 dverg_layer(capture dverg_module)
 dverg_layer(trace dverg_probe dverg_capture)
-dverg_layer(profile dverg_access dverg_capture dverg_symbolize dverg_unwind dverg::protozero)
+dverg_layer(locals dverg_capture dverg_unwind dverg_variables)
+dverg_layer(profile dverg_variables dverg_access dverg_capture dverg_symbolize dverg_unwind dverg::protozero)
 add_subdirectory(profile/page)
-dverg_layer(engine dverg_trace dverg_access dverg_btf dverg_ctf dverg_profile)
+dverg_layer(engine dverg_trace dverg_access dverg_btf dverg_ctf dverg_locals dverg_profile)
 set_source_files_properties(engine/version.cc PROPERTIES
   COMPILE_DEFINITIONS DVERG_VERSION="${PROJECT_VERSION}")
 

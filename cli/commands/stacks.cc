@@ -24,6 +24,8 @@ Options options_for(Settings& settings) {
   };
   return {
       {"format", 'f', "FORMAT", "text (the default), folded, pprof or json", set_format},
+      {"vars", 0, "", "show each frame's arguments and locals; for a core or -p",
+       set(settings.stacks.variables, true)},
       {"no-inlines", 0, "", "leave out inlined functions", set(settings.stacks.inlines, false)},
       {"exe", 0, "FILE", "the core's program, if it has moved", store(settings.stacks.executable)},
   };
@@ -56,6 +58,9 @@ ExitCode run(Invocation& invocation) {
   if (invocation.json() && format != StackFormat::json) {
     invocation.reject("--json and --format contradict each other");
   }
+  if (settings.stacks.variables && format != StackFormat::text && format != StackFormat::json) {
+    invocation.reject("--vars needs the format text or json");
+  }
   Output& output = invocation.output();
   if (format == StackFormat::pprof && output.is_terminal()) {
     invocation.reject("pprof output is binary; pass -o FILE or redirect it");
@@ -80,6 +85,7 @@ constexpr Command stacks_command{
   perf record -g -o - ./app | dverg stacks - --json
   dverg stacks core --exe ./app
   dverg stacks -p 1234
+  dverg stacks core --vars
 )",
     .operands = "[PERF_DATA | CORE | - | -p PID]",
     .details = R"(The default is ./perf.data. Every stack says whether it is complete, and the

@@ -17,6 +17,7 @@
 #include <vector>
 
 #include "dverg/error.h"
+#include "dverg/frame_variables.h"
 #include "dverg/location.h"
 #include "dverg/module_options.h"
 #include "dverg/stack_frame.h"
@@ -44,6 +45,8 @@ struct StackOptions {
   StackFilter filter{};
   NameStyle names = NameStyle::qualified;
   bool inlines = true;
+  // Read each frame's arguments and locals. A recording lacks the memory for that, and is refused.
+  bool variables = false;
   std::string vmlinux{};   // the recorded kernel, with its debug info
   std::string kallsyms{};  // a copy of the recorded machine's /proc/kallsyms
   // The program of a core file, if it has moved. One of another build is an error.
@@ -72,6 +75,8 @@ struct Stack {
   // Innermost first. Each frame's `instruction()` is at the place with the same index.
   std::span<const StackFrame> frames;
   std::span<const CodePlace* const> places;
+  // By the same index, if they were asked for. Those of a very deep stack end early.
+  StackVariables variables;
   std::size_t kernel_frames = 0;  // they come first
   const Crash* crash = nullptr;   // of the thread that crashed; valid while the reader lives
 };
@@ -104,7 +109,7 @@ class StackReader {
   // A recording or a core file; "-" is a recording on standard input. Throws `Error` if the file is
   // unusable.
   static StackReader open(const std::string& path, const StackOptions& options = {});
-  // Stops the process just long enough to copy its threads' stacks.
+  // Stops the process just long enough to copy its threads' stacks; for variables, once more.
   static StackReader snapshot(std::int32_t pid, const StackOptions& options = {});
 
   StackReader(StackReader&&) noexcept;

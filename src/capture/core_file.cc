@@ -212,9 +212,16 @@ Bytes CoreFile::bytes_from(std::uint64_t address) const {
   const module::Mapping* mapping = map_.files->find(address);
   const module::Module* module = mapping != nullptr ? mapping->image->module() : nullptr;
   if (module == nullptr) return {};
+  // The loader relocates data that it then protects, and gcore does not say what was writable.
+  const std::uint64_t offset = mapping->offset_of(address);
+  const auto is_data = [&](const elf::Segment& own) {
+    return own.type == PT_LOAD && (own.flags & PF_W) != 0 && offset >= own.offset;
+  };
+  if (map_.code->find(address) == nullptr &&
+      std::ranges::any_of(module->binary().segments(), is_data))
+    return {};
   const Bytes whole = module->binary().whole().bytes();
-  const Bytes rest =
-      whole.subspan(std::min<std::uint64_t>(mapping->offset_of(address), whole.size()));
+  const Bytes rest = whole.subspan(std::min<std::uint64_t>(offset, whole.size()));
   return rest.first(std::min<std::uint64_t>(rest.size(), mapping->end - address));
 }
 

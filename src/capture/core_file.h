@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "capture/process_map.h"
+#include "capture/thread_view.h"
 #include "dverg/error.h"
 #include "dverg/thread_state.h"
 
@@ -20,6 +21,7 @@ class CoreFile final : public Memory {
   struct Thread {
     std::int32_t tid = -1;
     Registers registers;
+    ExtraRegisters extra{};
     std::uint64_t signature_bits = 0;
   };
 

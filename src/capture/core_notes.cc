@@ -12,7 +12,9 @@ CoreFile::Thread read_thread(Cursor note, const arch::CallingConvention& convent
   const auto tid = note.read<std::int32_t>();
   note.skip(12 + (8 * word));  // parent, group and session; four times
   const Bytes words = note.bytes(convention.thread_registers.size() * word);
-  return {tid, arch::read_registers(convention, convention.thread_registers, words)};
+  return {tid,
+          arch::read_registers(convention, convention.thread_registers, words),
+          {.thread_pointer = thread_pointer_in(convention.architecture, words)}};
 }
 
 // struct elf_prpsinfo
@@ -78,6 +80,11 @@ CoreNotes read_core_notes(const elf::File& core, const arch::CallingConvention& 
         case NT_ARM_PAC_MASK:  // follows its thread's status
           data.skip(8);        // the mask for pointers to data
           if (!notes.threads.empty()) notes.threads.back().signature_bits = data.u64();
+          break;
+        case NT_FPREGSET:  // so do these, the longer one last
+        case NT_X86_XSTATE:
+          if (!notes.threads.empty())
+            notes.threads.back().extra.floating.assign(note.data.begin(), note.data.end());
           break;
         case NT_PRPSINFO:
           is_from_kernel = !notes.threads.empty();  // gcore starts with this note

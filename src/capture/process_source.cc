@@ -20,6 +20,13 @@ struct Stop {
   std::shared_ptr<const LiveMemory> memory;
   std::vector<StackCopy> stacks{};
   std::shared_ptr<const module::AddressSpace> code{};
+  std::vector<StackVariables> variables{};
+
+  ThreadState state_of(std::size_t index) const {
+    ThreadState state = stacks[index].state(threads[index].registers);
+    state.signature_bits = threads[index].signature_bits;
+    return state;
+  }
 };
 
 struct Snapshot {
@@ -57,6 +64,7 @@ void map_code(std::deque<Stop>& stops, std::int32_t pid, module::ImageCache& ima
   for (Stop& stop : stops) {
     const std::int32_t tid = has_main_thread ? pid : stop.threads.front().tid;
     const auto paths = [&](const MemoryArea& area) { return paths_to(area, tid); };
+    if (stop.code != nullptr) continue;
     stop.code = previous != nullptr && previous->maps == stop.maps
                     ? previous->code
                     : map_process({stop.areas, stop.memory, anonymous, paths}, images).code;
@@ -64,9 +72,20 @@ void map_code(std::deque<Stop>& stops, std::int32_t pid, module::ImageCache& ima
   }
 }
 
+// While the threads stand still. Beyond its own stack, a thread that stopped late has memory that
+// the others are changing again.
+void read_variables_of(Stop& stop, const VariableReader& read, bool is_late) {
+  for (std::size_t i = 0; i < stop.threads.size(); ++i) {
+    const StoppedThread& thread = stop.threads[i];
+    stop.variables.push_back(read({stop.state_of(i), *stop.code, read_extra_registers(thread),
+                                   is_late ? nullptr : stop.memory.get()}));
+  }
+}
+
 }  // namespace
 
-std::unique_ptr<SampleSource> snapshot_process(std::int32_t pid, module::ImageCache& images) {
+std::unique_ptr<SampleSource> snapshot_process(std::int32_t pid, module::ImageCache& images,
+                                               const VariableReader& read_variables) {
   if (pid == ::getpid()) {
     throw Error(ErrorCode::invalid_argument,
                 format("{} is this process, which cannot stop itself", pid));
@@ -83,10 +102,16 @@ std::unique_ptr<SampleSource> snapshot_process(std::int32_t pid, module::ImageCa
     if (has_exited(pid)) {
       throw Error(ErrorCode::invalid_argument, format("process {} has exited", pid));
     }
-    blocked = visit_stopped_threads(pid, [&](std::span<const StoppedThread> threads) {
-      Stop stop = copy_threads(threads);
-      if (is_still_stopped(threads.front())) snapshot->stops.push_back(std::move(stop));
-    });
+    const auto visit = [&](std::span<const StoppedThread> threads) {
+      std::deque<Stop>& stops = snapshot->stops;
+      stops.push_back(copy_threads(threads));
+      if (read_variables) {
+        map_code(stops, pid, images);
+        read_variables_of(stops.back(), read_variables, stops.size() > 1);
+      }
+      if (!is_still_stopped(threads.front())) stops.pop_back();
+    };
+    blocked = visit_stopped_threads(pid, visit, /*all_together=*/read_variables != nullptr);
   }
   map_code(snapshot->stops, pid, images);
 
@@ -100,9 +125,9 @@ std::unique_ptr<SampleSource> snapshot_process(std::int32_t pid, module::ImageCa
   for (const Stop& stop : snapshot->stops) {
     for (std::size_t i = 0; i < stop.threads.size(); ++i) {
       const StoppedThread& thread = stop.threads[i];
-      ThreadState state = stop.stacks[i].state(thread.registers);
-      state.signature_bits = thread.signature_bits;
-      add_sample(thread.tid, *stop.code).user_state = state;
+      Sample& sample = add_sample(thread.tid, *stop.code);
+      sample.user_state = stop.state_of(i);
+      if (read_variables) sample.variables = stop.variables[i];
       info.architecture = thread.registers.architecture();
     }
   }

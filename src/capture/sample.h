@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "dverg/error.h"
+#include "dverg/frame_variables.h"
 #include "dverg/thread_state.h"
 #include "module/address_space.h"
 
@@ -39,6 +40,8 @@ struct Sample {
   // that of the next one to run.
   std::optional<std::uint64_t> precise_address{};
   std::uint64_t data_address = 0;  // that the event was about; 0 if it is not known
+
+  StackVariables variables{};  // of a stopped thread, if they were asked for
 
   // Never null.
   const module::AddressSpace* user_space = nullptr;

@@ -6,6 +6,7 @@
 #include <memory>
 #include <string>
 
+#include "capture/thread_view.h"
 #include "capture/timeline.h"
 #include "module/image_cache.h"
 
@@ -24,9 +25,12 @@ std::unique_ptr<TimedSource> open_recording(const std::string& path,
                                             module::ImageCache& images);
 
 // One sample for each thread.
-std::unique_ptr<SampleSource> open_core(const std::shared_ptr<const CoreFile>& core);
+std::unique_ptr<SampleSource> open_core(const std::shared_ptr<const CoreFile>& core,
+                                        const VariableReader& read_variables = nullptr);
 
-// One sample for each thread. They all run again by the time that it returns.
-std::unique_ptr<SampleSource> snapshot_process(std::int32_t pid, module::ImageCache& images);
+// One sample for each thread. They all run again by the time that it returns. Variables are read
+// while they stand still.
+std::unique_ptr<SampleSource> snapshot_process(std::int32_t pid, module::ImageCache& images,
+                                               const VariableReader& read_variables = nullptr);
 
 }  // namespace dverg::capture

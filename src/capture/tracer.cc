@@ -112,11 +112,11 @@ class Tracer {
   Tracer& operator=(const Tracer&) = delete;
   ~Tracer() { resume_stopped(); }
 
-  std::vector<std::int32_t> run(const StopVisitor& visit) {
+  std::vector<std::int32_t> run(const StopVisitor& visit, Clock::duration patience) {
     interrupt_new_threads();
     const Clock::time_point start = Clock::now();
     // Once all that are known have stopped, none can start another.
-    while (Clock::now() - start < patience_of_others) {
+    while (Clock::now() - start < patience) {
       take_stopped();
       if (!running_.empty()) {
         std::this_thread::sleep_for(20us);
@@ -208,18 +208,32 @@ class DeferredSuspension {
 
 }  // namespace
 
+ExtraRegisters read_extra_registers(const StoppedThread& thread) {
+  const auto read_set = [&](std::uintptr_t type) {
+    std::vector<std::uint8_t> bytes(1024);  // the kernel cuts what is longer
+    iovec buffer{bytes.data(), bytes.size()};
+    bytes.resize(::ptrace(PTRACE_GETREGSET, thread.tid, type, &buffer) == 0 ? buffer.iov_len : 0);
+    return bytes;
+  };
+  ExtraRegisters extra{read_set(NT_X86_XSTATE)};
+  if (extra.floating.empty()) extra.floating = read_set(NT_FPREGSET);
+  extra.thread_pointer = thread_pointer_in(thread.registers.architecture(), read_set(NT_PRSTATUS));
+  return extra;
+}
+
 bool is_still_stopped(const StoppedThread& thread) {
   const std::optional<StoppedThread> now = read_thread(thread.tid);
   return now && now->registers.program_counter() == thread.registers.program_counter() &&
          now->registers.stack_pointer() == thread.registers.stack_pointer();
 }
 
-std::vector<std::int32_t> visit_stopped_threads(std::int32_t pid, const StopVisitor& visit) {
+std::vector<std::int32_t> visit_stopped_threads(std::int32_t pid, const StopVisitor& visit,
+                                                bool all_together) {
   const DeferredSuspension deferred;
   pid_t tracer = 0;
   std::future result = std::async(std::launch::async, [&] {
     tracer = ::gettid();
-    return Tracer(pid).run(visit);
+    return Tracer(pid).run(visit, all_together ? patience_with_blocked : patience_of_others);
   });
   while (result.wait_for(patience_of_others) != std::future_status::ready)
     collect_dead_threads(pid);

@@ -11,6 +11,7 @@
 #include <span>
 #include <vector>
 
+#include "capture/thread_view.h"
 #include "dverg/thread_state.h"
 
 namespace dverg::capture {
@@ -24,9 +25,13 @@ struct StoppedThread {
 using StopVisitor = std::function<void(std::span<const StoppedThread>)>;
 
 // Calls `visit`, on another thread, while the threads are stopped. The others do not wait for one
-// that is slow to stop: it is visited later. Returns those that never stopped. No thread is
-// attached once it has returned or thrown.
-std::vector<std::int32_t> visit_stopped_threads(std::int32_t pid, const StopVisitor& visit);
+// that is slow to stop: it is visited later. With `all_together`, they wait far longer. Returns
+// those that never stopped. No thread is attached once it has returned or thrown.
+std::vector<std::int32_t> visit_stopped_threads(std::int32_t pid, const StopVisitor& visit,
+                                                bool all_together = false);
+
+// For a visitor.
+ExtraRegisters read_extra_registers(const StoppedThread& thread);
 
 // For a visitor. False if the thread was killed meanwhile, as by another thread's exec.
 bool is_still_stopped(const StoppedThread& thread);

@@ -12,6 +12,7 @@
 #include "capture/core_file.h"
 #include "capture/sources.h"
 #include "engine/module_warnings.h"
+#include "locals/reader.h"
 #include "module/module.h"
 #include "profile/crash.h"
 #include "profile/formats.h"
@@ -89,6 +90,12 @@ struct StackReader::State {
   profile::Pipeline& begin_pipeline() {
     return pipeline.emplace(begin_reading(), options, explained_crash());
   }
+  // Null unless they are asked for.
+  capture::VariableReader variable_reader() {
+    if (!options.variables) return nullptr;
+    locals::Reader& reader = variables.emplace(options.inlines, core != nullptr);
+    return [&reader](const capture::ThreadView& thread) { return reader.read(thread); };
+  }
   const Crash* explained_crash() {
     if (core && !crash) crash = profile::explain_crash(*core);
     return crash ? &*crash : nullptr;
@@ -109,6 +116,7 @@ struct StackReader::State {
   std::optional<profile::Pipeline> pipeline;
   StackOptions options;
   module::ImageCache images;
+  std::optional<locals::Reader> variables;
   std::unique_ptr<capture::SampleSource> source;
   std::shared_ptr<const capture::CoreFile> core;
   std::optional<Crash> crash;
@@ -135,11 +143,15 @@ StackReader StackReader::open(const std::string& path, const StackOptions& optio
   if (kind == FileKind::core) {
     state->core =
         std::make_shared<const capture::CoreFile>(path, state->images, options.executable);
-    state->source = capture::open_core(state->core);
+    state->source = capture::open_core(state->core, state->variable_reader());
   } else {
     state->source = capture::open_recording(
         path, {.vmlinux = options.vmlinux, .kallsyms = options.kallsyms}, state->images);
     reject_executable(options);
+    if (options.variables) {
+      throw Error(ErrorCode::invalid_argument,
+                  "--vars needs a core file or a process, not a recording", {.file = path});
+    }
   }
   return StackReader(std::move(state));
 }
@@ -148,6 +160,15 @@ StackReader StackReader::snapshot(std::int32_t pid, const StackOptions& options)
   reject_executable(options);
   auto state = std::make_unique<State>(options);
   state->source = capture::snapshot_process(pid, state->images);
+  if (const capture::VariableReader read = state->variable_reader()) {
+    // The first look tells which debug info to load, and that is done while the process runs.
+    for (capture::SampleBatch batch; state->source->next(batch);) {
+      for (const capture::Sample& sample : batch.samples) {
+        if (sample.user_state) state->variables->prepare(*sample.user_state, *sample.user_space);
+      }
+    }
+    state->source = capture::snapshot_process(pid, state->images, read);
+  }
   return StackReader(std::move(state));
 }
 

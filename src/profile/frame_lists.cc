@@ -2,6 +2,7 @@
 
 #include "base/json.h"
 #include "profile/spelling.h"
+#include "profile/variable_lists.h"
 
 namespace dverg::profile {
 namespace {
@@ -42,15 +43,16 @@ void add_numbered_frames(Text& text, const Stack& stack, std::size_t address_dig
   for (std::size_t index = 0; index < stack.frames.size(); ++index) {
     const StackFrame& physical = stack.frames[index];
     const Place& place = as_place(stack.places[index]);
+    std::size_t level = 0;
     for (const Frame& frame : frames_or_blank(place)) {
       const std::size_t start = text.size();
       text.add("  #").decimal(number++).pad_to(start + 5).add(' ');
       add_frame(text.hex(physical.address, address_digits).add(' '), frame, place);
-      if (frame.inlined) text.add(" (inlined)\n");
+      if (frame.inlined) add_variable_lines(text.add(" (inlined)\n"), stack, index, level++);
     }
     if (physical.is_signal_return) text.add(" [signal handler called]");
     if (physical.origin == FrameOrigin::frame_pointer) text.add(" [guessed from frame pointer]");
-    text.add('\n');
+    add_variable_lines(text.add('\n'), stack, index, level);
   }
   if (stack.end != StackEnd::root) text.add("  ").add(incomplete_marker(stack.end)).add('\n');
 }
@@ -60,18 +62,23 @@ void JsonFrames::add(Text& text, const Stack& stack) {
   json.key("end").string(name(stack.end));
   json.key("frames").begin_array();
   for (std::size_t index = 0; index < stack.frames.size(); ++index) {
-    add_frames(text, stack.frames[index], as_place(stack.places[index]));
+    add_frames(text, stack, index);
   }
   if (!stack.frames.empty()) text.truncate(text.size() - 1);  // the last comma
   json.end_array();
 }
 
-void JsonFrames::add_frames(Text& text, const StackFrame& frame, const Place& place) {
+void JsonFrames::add_frames(Text& text, const Stack& stack, std::size_t index) {
+  const StackFrame& frame = stack.frames[index];
+  const Place& place = as_place(stack.places[index]);
+  std::size_t level = 0;
   std::string_view lines = places_.get(place.id, [&](Text& to) { add_place(to, place); });
   for (std::size_t left = frames_or_blank(place).size(); left != 0; --left) {
     const std::size_t size = left == 1 ? lines.size() - 1 : lines.find('\n');
     text.add(lines.substr(0, size)).add(R"(,"address":")").hex(frame.address);
-    text.add(R"(","origin":")").add(name(frame.origin)).add(R"("},)");
+    text.add(R"(","origin":")").add(name(frame.origin)).add('"');
+    if (!stack.variables.empty()) add_json_variables(text, stack, index, level++);
+    text.add("},");
     lines.remove_prefix(size + 1);
   }
 }

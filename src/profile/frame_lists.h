@@ -18,7 +18,7 @@ class JsonFrames {
   void add(Text& text, const Stack& stack);
 
  private:
-  void add_frames(Text& text, const StackFrame& frame, const Place& place);
+  void add_frames(Text& text, const Stack& stack, std::size_t index);
 
   TextCache places_;
 };

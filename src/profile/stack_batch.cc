@@ -68,6 +68,7 @@ void StackBatch::add(const capture::Sample& sample, std::uint64_t ordinal, std::
   stack.crash = crash;
   stack.sample = &sample;
   stack.ordinal = ordinal;
+  stack.variables = sample.variables;
   add_kernel_frames(sample);
   stack.end = add_user_frames(sample);
   ends_.push_back(frames_used_);

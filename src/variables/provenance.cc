@@ -173,7 +173,7 @@ bool Provenance::walk(std::uint64_t address, Trail start,
     std::uint32_t end;
     Trail trail;
   };
-  const std::optional index = graph_->index_of(address);
+  const std::optional index = graph_->index_holding(address);  // a caller is within its call
   if (!index) return true;
   std::vector<Task> tasks{{graph_->block_of(*index), *index, start}};
   absl::flat_hash_set<std::tuple<code::BlockId, Place::Kind, std::int64_t, bool>> seen;

@@ -134,7 +134,10 @@ class ValueLayout::Filler {
     value.text = text.bytes;
     if (text.why.empty()) return;
     value.is_cut = true;
-    if (text.bytes.empty()) lose(value, text.why);
+    if (!text.bytes.empty()) return;
+    lose(value, text.why);
+    if (text.pointer)
+      value = {.kind = Value::Kind::hex, .name = value.name, .number = *text.pointer};
   }
 
   static void take_characters(const TextReading& text, Value& value) {

@@ -131,9 +131,9 @@ void LayoutWriter::add_number(std::string_view name, const Term& term, Shown kin
   slot.second = slot.first = requests_->number(term);
 }
 
-void LayoutWriter::add_string(std::string_view name, const Term& address) {
+void LayoutWriter::add_string(std::string_view name, const Term& address, bool is_pointer) {
   push(name, Shown::string, Form::terminated).first =
-      requests_->text({.address = address, .longest = text_limit()});
+      requests_->text({.address = address, .longest = text_limit(), .is_pointer = is_pointer});
 }
 
 void LayoutWriter::add_fixed(std::string_view name, Shown kind, std::string_view text) {
@@ -235,7 +235,7 @@ void LayoutWriter::add_pointer(std::string_view name, const Object& object,
   } else if (node.kind != Kind::pointer || !is_text(target)) {
     add_number(name, objects_->value(object), Shown::hex, false);
   } else if (object.storage.front().kind != Piece::Kind::implicit_pointer) {
-    add_string(name, objects_->value(object));
+    add_string(name, objects_->value(object), /*is_pointer=*/true);
   } else {
     const Object first = objects_->target(object);
     const std::string_view constant = as_text(first.storage.front().bytes);

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <deque>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -25,11 +26,13 @@ struct TextRequest {
   // Readable memory may end within any of its words, and the bytes before that still matter.
   bool may_end_anywhere = false;
   std::uint32_t longest = 0;  // what to read in place of a size of 0, where a size must be fixed
+  bool is_pointer = false;    // the value is the address itself, and the text what it points to
 };
 
 struct TextReading {
   std::string_view bytes{};  // there may be more than were asked for
   std::string_view why{};    // there are no more; empty if these are all that was asked for
+  std::optional<std::uint64_t> pointer{};  // to show in place of a text that cannot be read
 };
 
 // What a layout wants read. Each answer is an index into the readings that `fill` will get.
@@ -132,7 +135,7 @@ class LayoutWriter {
   void add_number(std::string_view name, const Term& term, Value::Kind kind, bool is_signed,
                   unsigned real_size = 0);
   // Up to its NUL.
-  void add_string(std::string_view name, const Term& address);
+  void add_string(std::string_view name, const Term& address, bool is_pointer = false);
   // An array of any bytes, as text.
   void add_characters(std::string_view name, const Object& array);
   // A string, or the reason of an unavailable value.

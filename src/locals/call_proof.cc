@@ -1,0 +1,114 @@
+#include "locals/call_proof.h"
+
+#include <algorithm>
+
+#include "locals/limits.h"
+#include "locals/memory_reading.h"
+#include "module/function_flow.h"
+
+namespace dverg::locals {
+namespace {
+
+using code::Flow;
+using code::Instruction;
+
+// clang claims to list all calls too, but leaves out some indirect ones.
+bool is_said_to_make_no_tail_call(const dwarf::Entry& function) {
+  const auto claims = function.values<At::call_all_calls, At::call_all_tail_calls,
+                                      At::GNU_all_call_sites, At::GNU_all_tail_call_sites>();
+  const auto is_set = [](const dwarf::Value& value) { return static_cast<bool>(value); };
+  if (!function.unit().producer().starts_with("GNU") || std::ranges::none_of(claims, is_set))
+    return false;
+  for (dwarf::Walker walker(function); walker.next();) {
+    const dwarf::Entry call = walker.entry();
+    if (call.tag() != Tag::call_site && call.tag() != Tag::GNU_call_site) continue;
+    if (call.value(At::call_tail_call) || call.value(At::GNU_tail_call)) return false;
+  }
+  return true;
+}
+
+std::shared_ptr<const code::FlowGraph> graph_at(const CodeSite& site) {
+  const module::FunctionFlow& flow = site.module->flow();
+  if (const std::optional function = flow.function_at(site.address)) return flow.shared(*function);
+  std::optional graph = flow.at(site.address);
+  return graph ? std::make_shared<const code::FlowGraph>(std::move(*graph)) : nullptr;
+}
+
+}  // namespace
+
+// Only a slot of the global offset table keeps its target.
+std::optional<std::uint64_t> CallProof::through_slot(const CodeSite& site,
+                                                     const Instruction& instruction) const {
+  if (!instruction.source.is_memory() || !instruction.memory[0].is_relative) return std::nullopt;
+  const auto slot = static_cast<std::uint64_t>(instruction.memory[0].displacement);
+  if (site.module->flow().import_at(slot).empty()) return std::nullopt;
+  return read_number(thread_->memory, slot + site.bias, site.module->binary().address_size());
+}
+
+std::optional<std::uint64_t> CallProof::destination(const CodeSite& site,
+                                                    const Instruction& instruction) const {
+  if (!instruction.has_target()) return through_slot(site, instruction);
+  std::uint64_t address = instruction.target();
+  if (!site.module->symbols().is_among_stubs(address)) return address + site.bias;
+  const elf::File& binary = site.module->binary();
+  // The jump may follow a landing pad.
+  for (int step = 0; step < 2; ++step) {
+    const Bytes bytes = binary.loaded_bytes(address);
+    if (bytes.empty()) break;
+    const Instruction one = code::find_decoder(binary.machine())->decode(bytes, address);
+    if (one.flow == Flow::indirect_jump) return through_slot(site, one);
+    address = one.end();
+  }
+  return std::nullopt;
+}
+
+std::optional<std::uint64_t> CallProof::callee(std::uint64_t return_address) const {
+  const std::optional site = site_of(thread_->code, return_address - 1);
+  const auto graph = site ? graph_at(*site) : nullptr;
+  if (!site || graph == nullptr) return std::nullopt;
+  const std::optional index = graph->index_holding(site->address);
+  if (!index) return std::nullopt;
+  const Instruction& call = graph->instructions()[*index];
+  if (!call.is_call() || call.end() != site->address + 1) return std::nullopt;
+  return destination(*site, call);
+}
+
+bool CallProof::add_tail_callees(std::uint64_t entry, std::vector<std::uint64_t>& callees) const {
+  const std::optional site = site_of(thread_->code, entry);
+  if (!site) return false;
+  // A slot that still leads to its stub has never been used.
+  if (site->module->symbols().is_among_stubs(site->address)) return true;
+  const std::optional function = site->module->flow().function_at(site->address);
+  bool makes_none = false;
+  site->module->warnings().guard(
+      [&] { makes_none = function && is_said_to_make_no_tail_call(*function); });
+  if (makes_none) return true;
+  const auto graph = graph_at(*site);
+  if (graph == nullptr) return false;
+  for (const code::Block& block : graph->blocks()) {
+    const Instruction& last = graph->instructions(block).back();
+    const bool leaves = last.has_target() && !last.is_call() &&
+                        (last.target() == site->address || !graph->index_holding(last.target()));
+    if (!leaves && !block.has_unknown_exit) continue;
+    const std::optional next = destination(*site, last);
+    if (!next) return false;
+    if (std::ranges::count(callees, *next) == 0) callees.push_back(*next);
+  }
+  return true;
+}
+
+bool CallProof::may_reenter(std::uint64_t entry) {
+  const auto [known, is_new] = reenters_.try_emplace(entry, true);
+  if (!is_new) return known->second;
+  std::vector<std::uint64_t> callees;
+  if (!add_tail_callees(entry, callees)) return true;
+  for (std::size_t index = 0; index < callees.size(); ++index) {
+    if (callees[index] == entry || index == limits::tail_callees ||
+        !add_tail_callees(callees[index], callees)) {
+      return true;
+    }
+  }
+  return known->second = false;
+}
+
+}  // namespace dverg::locals

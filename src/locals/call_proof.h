@@ -1,0 +1,39 @@
+// A caller's account of its arguments is of the function that it called. That need not be the one
+// in the next frame: tail calls leave no trace, and may even lead back to the same function.
+#pragma once
+
+#include <absl/container/flat_hash_map.h>
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "capture/thread_view.h"
+#include "code/instruction.h"
+#include "locals/code_site.h"
+
+namespace dverg::locals {
+
+// It borrows the thread. All addresses are the process's.
+class CallProof {
+ public:
+  explicit CallProof(const capture::ThreadView& thread) : thread_(&thread) {}
+
+  // Of the call that returns there, past a stub. Empty if it took its target from a register.
+  std::optional<std::uint64_t> callee(std::uint64_t return_address) const;
+  // Whether a chain of tail calls may lead from the function back to it.
+  bool may_reenter(std::uint64_t entry);
+
+ private:
+  std::optional<std::uint64_t> destination(const CodeSite& site,
+                                           const code::Instruction& instruction) const;
+  std::optional<std::uint64_t> through_slot(const CodeSite& site,
+                                            const code::Instruction& instruction) const;
+  // False if they are not all known.
+  bool add_tail_callees(std::uint64_t entry, std::vector<std::uint64_t>& callees) const;
+
+  const capture::ThreadView* thread_;
+  absl::flat_hash_map<std::uint64_t, bool> reenters_;
+};
+
+}  // namespace dverg::locals
