@@ -44,16 +44,30 @@ def _process() -> list[Contender]:
     return _contenders(["-p", _pid()], ["-p", _pid()], ["-p", _pid()])
 
 
-def _core() -> list[Contender]:
+@functools.cache
+def _core_file() -> Path:
     core = BUILD / "bench/python.core"
     core.parent.mkdir(parents=True, exist_ok=True)
     subprocess.run([peer("gdb"), "-nx", "-batch", "--readnever", "-p", _pid(), "-ex", "gcore "
                     + core.name], cwd=core.parent, check=True, capture_output=True)
     atexit.register(core.unlink)
+    return core
+
+
+def _core() -> list[Contender]:
+    core = _core_file()
     return _contenders([core], ["--core", core], [inputs.binary("python"), core])
+
+
+def _variables() -> list[Contender]:
+    core = _core_file()
+    full = ["-nx", "-batch", "-iex", "set auto-load off", "-ex", "thread apply all bt full"]
+    return [Contender("dverg", [Command([DVERG, "stacks", "--vars", core])]),
+            Contender("gdb", [Command([peer("gdb"), *full, inputs.binary("python"), core])])]
 
 
 ROWS = [
     Row("stacks process python", Target(speedup=3), _process),
     Row("stacks core python", Target(speedup=3), _core),
+    Row("stacks --vars core python", Target(speedup=10), _variables),
 ]

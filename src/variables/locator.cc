@@ -5,6 +5,7 @@
 #include "dwarf/declarations.h"
 #include "dwarf/frame_program.h"
 #include "dwarf/ranges.h"
+#include "module/function_flow.h"
 #include "variables/block_lines.h"
 #include "variables/pieces.h"
 #include "variables/prologue.h"
@@ -28,6 +29,13 @@ std::optional<Storage> constant_of(const dwarf::Entry& variable) {
       // Its type says which of these bits count, and whether the top one is a sign.
       return Storage{{Piece::Kind::value, Term::constant(value.number)}};
   }
+}
+
+bool is_within_call(const module::Module& module, const dwarf::Entry& function,
+                    std::uint64_t address) {
+  const auto graph = module.flow().shared(function);
+  const std::optional index = graph != nullptr ? graph->index_holding(address) : std::nullopt;
+  return index && graph->instructions()[*index].is_call() && !graph->index_of(address);
 }
 
 }  // namespace
@@ -161,8 +169,10 @@ const char* Locator::why_frame_is_not_ready(bool needs_registers) const {
   if (entry && now >= *entry && now < body_address()) return "not stored until after the prologue";
   if (shape().is_frameless(rule_now())) return "in a frame that is not set up here";
   // Nothing tells where an epilogue restores a register, but it is after the last statement starts.
-  if (needs_registers && shape().is_frameless_within(now, next_statement(function.unit(), now)))
+  if (needs_registers && shape().is_frameless_within(now, next_statement(function.unit(), now)) &&
+      !is_within_call(*module_, function, now)) {
     return "in a frame that is being taken down";
+  }
   return nullptr;
 }
 
