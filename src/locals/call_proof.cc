@@ -34,6 +34,39 @@ std::shared_ptr<const code::FlowGraph> graph_at(const CodeSite& site) {
   return graph ? std::make_shared<const code::FlowGraph>(std::move(*graph)) : nullptr;
 }
 
+// The call whose last byte is at the site.
+std::optional<Instruction> call_at(const CodeSite& site) {
+  const auto graph = graph_at(site);
+  const std::optional index = graph != nullptr ? graph->index_holding(site.address) : std::nullopt;
+  if (!index) return std::nullopt;
+  const Instruction& call = graph->instructions()[*index];
+  return call.is_call() && call.end() == site.address + 1 ? std::optional(call) : std::nullopt;
+}
+
+code::RegisterSet untouched_from(CodeSite site, std::uint64_t entry) {
+  constexpr code::RegisterSet by_system_call = code::only(2) | code::only(11);  // rcx and r11
+  code::RegisterSet written = 0;
+  std::vector<std::uint64_t> callees{entry};
+  for (std::size_t index = 0; index < callees.size(); ++index) {
+    site.address = callees[index];
+    const auto graph = index < limits::followed_callees ? graph_at(site) : nullptr;
+    if (graph == nullptr || !graph->decoder().describes_data ||
+        std::ranges::any_of(graph->blocks(), &code::Block::has_unknown_exit)) {
+      return 0;
+    }
+    for (const Instruction& one : graph->instructions()) {
+      if (!one.is_valid || one.flow == Flow::indirect_call) return 0;
+      written |= one.written;
+      if ((one.written & by_system_call) == by_system_call) written |= code::only(0);
+      if (one.has_target() && !graph->index_of(one.target()) &&
+          std::ranges::count(callees, one.target()) == 0) {
+        callees.push_back(one.target());
+      }
+    }
+  }
+  return ~written;
+}
+
 }  // namespace
 
 // Only a slot of the global offset table keeps its target.
@@ -64,13 +97,17 @@ std::optional<std::uint64_t> CallProof::destination(const CodeSite& site,
 
 std::optional<std::uint64_t> CallProof::callee(std::uint64_t return_address) const {
   const std::optional site = site_of(thread_->code, return_address - 1);
-  const auto graph = site ? graph_at(*site) : nullptr;
-  if (!site || graph == nullptr) return std::nullopt;
-  const std::optional index = graph->index_holding(site->address);
-  if (!index) return std::nullopt;
-  const Instruction& call = graph->instructions()[*index];
-  if (!call.is_call() || call.end() != site->address + 1) return std::nullopt;
-  return destination(*site, call);
+  const std::optional call = site ? call_at(*site) : std::nullopt;
+  return site && call ? destination(*site, *call) : std::nullopt;
+}
+
+code::RegisterSet CallProof::untouched_by(std::uint64_t return_address) {
+  const auto [known, is_new] = untouched_.try_emplace(return_address, 0);
+  if (!is_new) return known->second;
+  const std::optional site = site_of(thread_->code, return_address - 1);
+  const std::optional call = site ? call_at(*site) : std::nullopt;
+  if (site && call && call->has_target()) known->second = untouched_from(*site, call->target());
+  return known->second;
 }
 
 bool CallProof::add_tail_callees(std::uint64_t entry, std::vector<std::uint64_t>& callees) const {
@@ -103,7 +140,7 @@ bool CallProof::may_reenter(std::uint64_t entry) {
   std::vector<std::uint64_t> callees;
   if (!add_tail_callees(entry, callees)) return true;
   for (std::size_t index = 0; index < callees.size(); ++index) {
-    if (callees[index] == entry || index == limits::tail_callees ||
+    if (callees[index] == entry || index == limits::followed_callees ||
         !add_tail_callees(callees[index], callees)) {
       return true;
     }

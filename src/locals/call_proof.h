@@ -23,6 +23,9 @@ class CallProof {
   std::optional<std::uint64_t> callee(std::uint64_t return_address) const;
   // Whether a chain of tail calls may lead from the function back to it.
   bool may_reenter(std::uint64_t entry);
+  // The general registers that the call which returns there, and all that it leads to, leave alone.
+  // gcc keeps values in them, whatever the calling convention says.
+  code::RegisterSet untouched_by(std::uint64_t return_address);
 
  private:
   std::optional<std::uint64_t> destination(const CodeSite& site,
@@ -34,6 +37,7 @@ class CallProof {
 
   const capture::ThreadView* thread_;
   absl::flat_hash_map<std::uint64_t, bool> reenters_;
+  absl::flat_hash_map<std::uint64_t, code::RegisterSet> untouched_;
 };
 
 }  // namespace dverg::locals

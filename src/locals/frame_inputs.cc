@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "arch/calling_convention.h"
 #include "locals/limits.h"
 #include "locals/wide_registers.h"
 #include "unwind/thread_memory.h"
@@ -75,7 +76,18 @@ FrameInputs::Number FrameInputs::leaf(const Term& term) const {
 FrameInputs::Number FrameInputs::register_value(std::uint64_t number) const {
   if (number >= register_bytes) return 0;
   const LiveFrame& frame = frames_[index_];
-  if (const Number value = frame.registers.get(number)) return value;
+  for (std::size_t index = index_;; --index) {
+    const LiveFrame& one = frames_[index];
+    if (const Number value = one.registers.get(number)) return value;
+    const bool is_general =
+        number < arch::convention_of(one.registers.architecture()).register_names.size();
+    if (!is_general || !one.frame.is_return_address ||
+        one.frame.origin == FrameOrigin::frame_pointer ||
+        (proof_.untouched_by(one.frame.address) &
+         code::only(static_cast<code::Register>(number))) == 0) {
+      break;
+    }
+  }
   std::array<std::uint8_t, 8> bytes{};
   if (is_x87(frame.site.module->binary().machine(), number))
     return fail("computed in floating point");
