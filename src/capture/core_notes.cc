@@ -11,10 +11,11 @@ CoreFile::Thread read_thread(Cursor note, const arch::CallingConvention& convent
   note.skip(16 + (2 * word));  // the signal, and the pending and blocked ones
   const auto tid = note.read<std::int32_t>();
   note.skip(12 + (8 * word));  // parent, group and session; four times
+  const Bytes all = Cursor(note).bytes(note.remaining());
   const Bytes words = note.bytes(convention.thread_registers.size() * word);
   return {tid,
           arch::read_registers(convention, convention.thread_registers, words),
-          {.thread_pointer = thread_pointer_in(convention.architecture, words)}};
+          {.thread_pointer = thread_pointer_in(convention.architecture, all)}};
 }
 
 // struct elf_prpsinfo

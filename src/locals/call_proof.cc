@@ -44,7 +44,6 @@ std::optional<Instruction> call_at(const CodeSite& site) {
 }
 
 code::RegisterSet untouched_from(CodeSite site, std::uint64_t entry) {
-  constexpr code::RegisterSet by_system_call = code::only(2) | code::only(11);  // rcx and r11
   code::RegisterSet written = 0;
   std::vector<std::uint64_t> callees{entry};
   for (std::size_t index = 0; index < callees.size(); ++index) {
@@ -57,7 +56,6 @@ code::RegisterSet untouched_from(CodeSite site, std::uint64_t entry) {
     for (const Instruction& one : graph->instructions()) {
       if (!one.is_valid || one.flow == Flow::indirect_call) return 0;
       written |= one.written;
-      if ((one.written & by_system_call) == by_system_call) written |= code::only(0);
       if (one.has_target() && !graph->index_of(one.target()) &&
           std::ranges::count(callees, one.target()) == 0) {
         callees.push_back(one.target());

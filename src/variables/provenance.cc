@@ -137,8 +137,10 @@ Provenance::Effect Provenance::effect_of(const Instruction& instruction, Place p
 bool Provenance::may_write(const Instruction& instruction, Place slot) {
   const std::uint8_t stack = convention_->stack_pointer;
   const CfaRule& rule = rule_at(instruction.address);
-  const std::optional base = slot_at(instruction.address, rule.base, 0);
-  if (!base || !instruction.is_valid) return true;
+  if (rule.kind == CfaRule::Kind::undefined || rule.kind == CfaRule::Kind::expression ||
+      !instruction.is_valid) {
+    return true;
+  }
   if (effect_of(instruction, slot, 1, [](std::uint64_t, Place) { return false; }).writes)
     return true;
   // Through a pointer, all that lies above it can be reached.
@@ -208,7 +210,7 @@ Provenance::Written Provenance::written(std::uint64_t address, Place slot) {
       [&](const Instruction& instruction, Trail&) {
         if (!may_write(instruction, slot)) return Step::go_on;
         is_written = true;
-        return Step::stop;
+        return is_unwritten ? Step::fail : Step::stop;  // both are settled
       },
       [&](const Trail&) { return is_unwritten = true; });
   if (!is_complete) return Written::on_some_paths;

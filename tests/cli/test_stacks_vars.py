@@ -13,7 +13,7 @@ from support.stepper import IS_WIDE
 
 COMPILERS = {"gcc": {"c": "gcc", "cc": "g++"}, "clang": {"c": "clang-22", "cc": "clang++-22"}}
 SEEDED = [f"seed_{seed}.c" for seed in range(1, 5) if IS_WIDE]
-STRIDE = 1 if IS_WIDE else 7
+STRIDE = 1 if IS_WIDE else 5
 DUMPER = Path(__file__).with_name("support") / "gdb_frames.py"
 
 
@@ -50,8 +50,8 @@ PLACES = {
                   "varying": [10, 11, 12],
                   "nest": {"pair": {"left": 1, "right": -2}, "tag": "tag", "name": 'a "name"\n'}},
 }
-# What the compiler keeps no account of.
-LOST = {"clang-22 -O2": {"passed", "varying"}}
+# What the compiler keeps no account of, or places in registers that the callee overwrites.
+LOST = {"clang-22 -O2": {"lanes", "pair", "passed", "varying"}}
 
 
 @pytest.mark.parametrize("compiler", ["gcc -O0", "gcc -O2", "gcc -O2 -gdwarf-4", "clang-22 -O0",

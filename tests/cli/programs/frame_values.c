@@ -9,7 +9,7 @@
 #define APART __attribute__((noinline))
 #define INLINED static inline __attribute__((always_inline))
 #define KEEP(value) __asm__ volatile("" : : "g"(value) : "memory")
-#define KEEP_WIDE(value) __asm__ volatile("" : "+x"(value))
+#define KEEP_WIDE(value) __asm__ volatile("" : : "x"(value))
 
 typedef float four __attribute__((vector_size(16)));
 struct pair { long left, right; };
@@ -50,12 +50,16 @@ APART long forgets(long passed) {
 }
 
 INLINED long through(const long *pointer) {
-  return forgets(41) + *pointer;
+  long result = forgets(41);
+  KEEP(*pointer);
+  return result;
 }
 
 APART long pieces(struct pair pair) {
-  long target = pair.left + 100;
-  return through(&target) * pair.right + pair.left;
+  long target = one + 106;
+  long result = through(&target);
+  KEEP(pair.left); KEEP(pair.right);
+  return result;
 }
 
 APART long in_memory(long count) {
