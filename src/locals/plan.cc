@@ -50,6 +50,8 @@ class ScopePlanner {
 
   void run() {
     std::vector<variables::Variable> all = scopes_->locals();
+    std::deque<std::string> names;
+    add_hidden_arguments(all, names);
     std::ranges::stable_partition(all, &variables::Variable::is_parameter);
     for (const variables::Variable& variable : all) {
       add(variable);
@@ -60,6 +62,22 @@ class ScopePlanner {
  private:
   types::Node node_of(TypeId type) const {
     return objects_.graph()[types::resolve(objects_.graph(), type)];
+  }
+
+  void add_hidden_arguments(std::vector<variables::Variable>& all,
+                            std::deque<std::string>& names) const {
+    // No block holds this address, so none hides anything.
+    const variables::Scopes outermost({{~std::uint64_t{0}}, scopes_->point().instance});
+    auto next = all.begin();
+    for (variables::Variable variable : outermost.locals()) {
+      if (!variable.is_parameter) continue;
+      auto own = std::ranges::find(all, variable.entry, &variables::Variable::entry);
+      if (own == all.end()) {
+        variable.name = names.emplace_back(variable.name).append(" (hidden)");
+        own = all.insert(next, variable);
+      }
+      next = own + 1;
+    }
   }
 
   void add(const variables::Variable& variable) {

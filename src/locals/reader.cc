@@ -84,7 +84,7 @@ ThreadValues read_frames(std::span<const LiveFrame> frames, FrameInputs& inputs)
         ValueList(std::span(values).subspan(begin, value_ends[index] - begin));
   }
   for (std::size_t index = 0, begin = 0; index < scope_ends.size(); begin = scope_ends[index++])
-    result.frames.push_back(std::span(result.scopes).subspan(begin, scope_ends[index] - begin));
+    result.frames.emplace_back(result.scopes.data() + begin, scope_ends[index] - begin);
   return result;
 }
 

@@ -120,6 +120,19 @@ void choose_by_line(const Entry& instance, std::uint32_t line, std::vector<Varia
   std::erase_if(visible, [](const Variable& variable) { return variable.name.empty(); });
 }
 
+// A stopped thread may be anywhere within a statement.
+std::optional<PointLine> line_around(CodePoint point, const Entry& function) {
+  const std::uint64_t address = point.moment.address;
+  for (const dwarf::Range range : dwarf::code_ranges(function)) {
+    if (point.moment.view != dwarf::Moment::last_view || address < range.begin ||
+        address >= range.end)
+      continue;
+    for_each_row(function.unit(), range.begin, address + 1,
+                 [&](const LineRow& row, std::uint32_t) { point.moment.address = row.address; });
+  }
+  return line_of(point);
+}
+
 }  // namespace
 
 std::optional<CodePoint> point_at(const module::Module& module, std::uint64_t address) {
@@ -151,7 +164,7 @@ std::vector<Variable> Scopes::locals() const {
     std::vector<Variable> inner = variables_of(scope);
     std::erase_if(inner, [&](const Variable& variable) {
       if (std::ranges::count(visible, variable.name, &Variable::name) == 0) return false;
-      const std::optional<PointLine> here = line_of(point_);
+      const std::optional<PointLine> here = line_around(point_, function());
       return here && here->line < declared_at(variable);
     });
     std::erase_if(visible, [&](const Variable& outer) {

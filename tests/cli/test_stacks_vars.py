@@ -86,6 +86,13 @@ def test_registers_of_an_interrupted_frame(workshop):
         assert frames_of(stack, "interrupted")[0]["values"] == {"ratio": 6.5}
 
 
+def test_hidden_argument(workshop):
+    for stack in looks(workshop, compile_scenes(workshop, "gcc -O0"), "hidden"):
+        frame, = frames_of(stack, "hides")
+        assert frame["arguments"] == ["level (hidden)", "other"]
+        assert frame["values"] == {"level (hidden)": 1, "other": 2, "level": 3}
+
+
 def test_process_is_read_at_one_instant_and_runs_on(workshop):
     with playing(compile_scenes(workshop, "gcc -O2"), "busy", states=None) as process:
         seen = set()
@@ -115,7 +122,8 @@ def test_text_and_the_limit_of_depth(workshop):
 def test_data_is_not_taken_from_the_file(workshop):
     (workshop / "data.c").write_text("""
         #include <unistd.h>
-        int main(void) { static int changed = 1; changed = 2; write(1, "ready\\n", 6); pause(); }""")
+        int main(void) { static int changed = 1; changed = 2; write(1, "ready\\n", 6);
+                         pause(); }""")
     with playing(workshop.compile("gcc -g data.c")) as process:
         core = gcore(process, workshop.folder)
     assert frames_of(stacks("--vars", core)[0], "main")[0]["values"] == {"changed": 2}
@@ -146,10 +154,15 @@ class Cores(Build):
         self.path = workshop.compile(f"{command} -g -no-pie {source}", re.sub(r"\W+", "_", command))
         self.symbols = elf.symbols(self.path)
         self.output = self.path.with_suffix(".gdb")
+        callees = ["use", "mild"] if source in SEEDED else ["consume", "opaque"]
+        call = f"dump('{source}', '{self.output}', {callees}, {STRIDE}, variables)"
         workshop.run("gdb -nx -batch", "-iex", "set auto-solib-add off", "-x", RECORDER, "-x",
-                     DUMPER, "-ex",
-                     f"python dump('{source}', '{self.output}', {STRIDE}, variables)", self.path)
+                     DUMPER, "-ex", f"python {call}", self.path)
         self.stops = json.loads(self.output.read_text())
+
+    def may_be_stale(self, frame, path):
+        """A caller is within its statement, so the next line's mark applies too."""
+        return frame["line"] and any(self.is_stale(frame["line"] + step, path) for step in (0, 1))
 
     def by_gdb(self, frame):
         return {path: self.pointee(value) if kind == "pointer" else value
@@ -188,7 +201,7 @@ def compare(truth, build):
             place = f"{build.command}, stop {stop}, line {frame['line']}"
             for path, value in found.items():
                 expected = [one[path] for one in true if path in one]
-                if expected and value not in expected and not build.is_stale(frame["line"], path):
+                if expected and value not in expected and not build.may_be_stale(frame, path):
                     wrong.append(f"{place}: {path} is {value}, not in {expected}")
             printed = [path for path in build.by_gdb(frame) if any(path in one for one in true)]
             printable += len(printed)

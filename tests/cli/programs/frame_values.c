@@ -105,6 +105,13 @@ APART long interrupted(double ratio) {
   return one;
 }
 
+APART long hides(long level, long other) {
+  {
+    long level = other + 1;
+    return wait_here(level) + level;
+  }
+}
+
 APART long recurse(long depth) {
   sink = depth == 0 ? wait_here(0) : recurse(depth - 1);
   return sink + depth;
@@ -132,6 +139,7 @@ int main(int argc, char **argv) {
   }
   if (strcmp(scene, "cycle") == 0) sink = ping(1);
   if (strcmp(scene, "tail") == 0) sink = first(1);
+  if (strcmp(scene, "hidden") == 0) sink = hides(1, 2);
   if (strcmp(scene, "deep") == 0) sink = recurse(5000);
   if (strcmp(scene, "signal") == 0) {
     signal(SIGILL, handle);

@@ -5,10 +5,10 @@ import json
 import gdb
 
 
-def dump(source, output, stride, variables):
-    """Stops at each `stride`th call of `consume` or `opaque`, and leaves a core there."""
-    gdb.execute("break *consume")
-    gdb.execute("break *opaque")
+def dump(source, output, callees, stride, variables):
+    """Stops at each `stride`th call of the callees, and leaves a core there."""
+    for callee in callees:
+        gdb.execute(f"break *{callee}")
     gdb.execute("run")
     stops = []
     while gdb.selected_inferior().pid:
