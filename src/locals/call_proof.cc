@@ -108,6 +108,44 @@ code::RegisterSet CallProof::untouched_by(std::uint64_t return_address) {
   return known->second;
 }
 
+code::RegisterSet CallProof::untouched_until(std::uint64_t return_address, std::uint64_t place) {
+  const auto [known, is_new] = untouched_until_.try_emplace(std::pair(return_address, place), 0);
+  if (!is_new) return known->second;
+  const std::optional caller = site_of(thread_->code, return_address - 1);
+  const std::optional site = site_of(thread_->code, place);
+  if (!caller || !site) return 0;
+  const std::optional call = call_at(*caller);
+  const auto graph = graph_at(*site);
+  if (!call || !call->has_target() || graph == nullptr || !graph->decoder().describes_data)
+    return 0;
+  const std::uint64_t entry =
+      graph->instructions(graph->blocks()[graph->entry()]).front().address + site->bias;
+  const std::optional now = graph->index_holding(site->address);
+  if (!now || call->target() + caller->bias != entry || may_reenter(entry)) return 0;
+
+  const code::BlockId own = graph->block_of(*now);
+  if (!graph->blocks()[own].is_reachable) return 0;
+  code::RegisterSet untouched = ~code::RegisterSet{0};
+  // One that repeats may be half done.
+  if (graph->instructions()[*now].is_repeated) untouched = ~graph->instructions()[*now].written;
+  std::vector<bool> is_seen(graph->blocks().size());
+  std::vector<std::pair<code::BlockId, std::uint32_t>> ends{{own, *now}};
+  while (!ends.empty() && untouched != 0) {
+    const auto [id, end] = ends.back();
+    ends.pop_back();
+    const code::Block& block = graph->blocks()[id];
+    for (const Instruction& one : graph->instructions().subspan(block.first, end - block.first)) {
+      untouched &= ~one.written;
+      if (one.is_call() && untouched != 0) untouched &= untouched_by(one.end() + site->bias);
+    }
+    for (const code::BlockId before : block.predecessors) {
+      if (!is_seen[before]) ends.emplace_back(before, graph->blocks()[before].end);
+      is_seen[before] = true;
+    }
+  }
+  return known->second = untouched;
+}
+
 bool CallProof::add_tail_callees(std::uint64_t entry, std::vector<std::uint64_t>& callees) const {
   const std::optional site = site_of(thread_->code, entry);
   if (!site) return false;

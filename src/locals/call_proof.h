@@ -26,6 +26,8 @@ class CallProof {
   // The general registers that the call which returns there, and all that it leads to, leave alone.
   // gcc keeps values in them, whatever the calling convention says.
   code::RegisterSet untouched_by(std::uint64_t return_address);
+  // The same, on the callee's ways to its instruction at `place`, which is not counted.
+  code::RegisterSet untouched_until(std::uint64_t return_address, std::uint64_t place);
 
  private:
   std::optional<std::uint64_t> destination(const CodeSite& site,
@@ -38,6 +40,7 @@ class CallProof {
   const capture::ThreadView* thread_;
   absl::flat_hash_map<std::uint64_t, bool> reenters_;
   absl::flat_hash_map<std::uint64_t, code::RegisterSet> untouched_;
+  absl::flat_hash_map<std::pair<std::uint64_t, std::uint64_t>, code::RegisterSet> untouched_until_;
 };
 
 }  // namespace dverg::locals

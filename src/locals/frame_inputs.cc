@@ -82,9 +82,12 @@ FrameInputs::Number FrameInputs::register_value(std::uint64_t number) const {
     const bool is_general =
         number < arch::convention_of(one.registers.architecture()).register_names.size();
     if (!is_general || !one.frame.is_return_address ||
-        one.frame.origin == FrameOrigin::frame_pointer ||
-        (proof_.untouched_by(one.frame.address) &
-         code::only(static_cast<code::Register>(number))) == 0) {
+        one.frame.origin == FrameOrigin::frame_pointer)
+      break;
+    const code::RegisterSet bit = code::only(static_cast<code::Register>(number));
+    const std::uint64_t place = frames_[index - 1].frame.instruction();
+    if ((proof_.untouched_by(one.frame.address) & bit) == 0 &&
+        (proof_.untouched_until(one.frame.address, place) & bit) == 0) {
       break;
     }
   }

@@ -187,7 +187,7 @@ class Cores(Build):
 
 
 def compare(truth, build):
-    """Returns the wrong values, those that only gdb prints, and how many gdb prints."""
+    """Returns the wrong values, those that only gdb prints, and how many gdb gets right."""
     wrong, unread, printable = [], [], 0
     assert len(build.stops) == len(truth.stops)
     for stop, frames in enumerate(build.stops):
@@ -203,7 +203,9 @@ def compare(truth, build):
                 expected = [one[path] for one in true if path in one]
                 if expected and value not in expected and not build.may_be_stale(frame, path):
                     wrong.append(f"{place}: {path} is {value}, not in {expected}")
-            printed = [path for path in build.by_gdb(frame) if any(path in one for one in true)]
+            # gdb also prints registers that a callee has changed, and zeros for missing pieces.
+            printed = [path for path, value in build.by_gdb(frame).items()
+                       if any(one.get(path) == value for one in true)]
             printable += len(printed)
             unread += [f"{place}: {path}" for path in printed if path not in found]
     return wrong, unread, printable
