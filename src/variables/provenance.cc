@@ -262,13 +262,20 @@ bool Provenance::holds_argument(std::uint64_t address, Place place, unsigned siz
 
 bool Provenance::holds_on_all_paths(std::uint64_t address, Place place, unsigned size,
                                     IsClaimed is_claimed) {
+  // A copy leaves its source equal, and that may get its name only then, if no other path joins.
+  const auto is_claimed_after_copy = [&](const Instruction& copy, Place source) {
+    const std::optional next = graph_->index_of(copy.end());
+    return next && graph_->blocks()[graph_->block_of(*next)].first != *next &&
+           is_claimed(copy.end(), source);
+  };
   return walk(
       address, {place, true},
       [&](const Instruction& instruction, Trail& trail) {
         const Effect effect = effect_of(instruction, trail.place, size, is_claimed);
         if (effect.writes && !effect.source) return trail.was_claimed ? Step::stop : Step::fail;
         trail.place = effect.source.value_or(trail.place);
-        trail.was_claimed = trail.was_claimed || is_claimed(instruction.address, trail.place);
+        trail.was_claimed = trail.was_claimed || is_claimed(instruction.address, trail.place) ||
+                            (effect.source && is_claimed_after_copy(instruction, trail.place));
         return Step::go_on;
       },
       [&](const Trail& trail) {
