@@ -46,6 +46,10 @@ std::optional<bool> follows_call(const module::Module& module, std::uint64_t add
   return false;
 }
 
+bool follows_padding(const module::Module& module, std::uint64_t address) {
+  return module.symbols().at(address - 1).empty() && !module.symbols().at(address).empty();
+}
+
 // The lowest address from `from` on at which a symbol starts.
 std::optional<std::uint64_t> next_symbol(const module::Module& module, std::uint64_t from) {
   const std::span all = module.symbols().all();
@@ -132,7 +136,8 @@ FrameAddress LogAddresses::in_backtrace(const LoggedFrame& frame, const module::
     return {.candidates = {address}};
   }
   const bool is_interrupted = previous_ == Kind::signal_trampoline;
-  const bool is_return_address = !is_interrupted && follows_call(module, address).value_or(true);
+  const bool is_return_address =
+      !is_interrupted && follows_call(module, address).value_or(!follows_padding(module, address));
   // Signal handlers often leave out the trampoline, or put the faulting address in its place.
   const bool may_be_interrupted = is_interrupted || previous_ == Kind::unknown || depth_ < 2 ||
                                   frame.runtime_address == previous_runtime_address_;

@@ -51,6 +51,22 @@ Error missing(const LoggedFrame& frame, const std::string& name) {
   return {ErrorCode::missing_file, format("not found; {}", advice), {.file = name}};
 }
 
+bool has_code(const module::Module& module) {
+  return std::ranges::any_of(module.binary().sections(), [](const elf::Section& section) {
+    return section.is_code() && section.has_bytes();
+  });
+}
+
+// Only code tells a return address from a faulting one, and a debug file has none.
+std::shared_ptr<const module::Module> with_code_of(const module::Module& stripped,
+                                                   std::shared_ptr<const module::Module> debug) {
+  if (has_code(*debug) || !has_code(stripped)) return debug;
+  ModuleOptions options = stripped.options();
+  options.debug_file = debug->binary().path();
+  return std::make_shared<const module::Module>(
+      std::make_unique<elf::File>(stripped.binary().path()), std::move(options));
+}
+
 }  // namespace
 
 LogFiles::LogFiles(const LogOptions& options) : options_(options), finder_(options.modules) {
@@ -136,7 +152,7 @@ std::shared_ptr<const module::Module> LogFiles::open(const Paths& paths, const s
     used_paths_.insert(path);
     try {
       auto module = finder_.open(path, wanted);
-      if (module->debug() != nullptr) return module;
+      if (module->debug() != nullptr) return first ? with_code_of(*first, module) : module;
       if (!first) first = module;
       wanted = to_hex(elf::build_id(first->binary()));
       if (wanted.empty()) break;

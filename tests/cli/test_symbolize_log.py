@@ -86,6 +86,20 @@ def test_faulting_frame_without_its_trampoline(backtrace, debug):
     assert chains(annotate(backtrace.replace("libc.so", "gone.so"), *debug))[1:] == FAULT
 
 
+@pytest.mark.parametrize("level, has_binary", [("-O0", True), ("-O2", True), ("-O2", False)])
+def test_faulting_frame_with_a_debug_file_found_by_name(workshop, level, has_binary):
+    stripped, debug = workshop.split_debug_file(
+        workshop.compile(f"gcc {level} -g crash_log.c", "app"))
+    program = stripped.rename(workshop / "app")
+    lines = crash(program, "handle").stderr.splitlines(keepends=True)
+    if not has_binary:
+        program.unlink()
+    whole = annotate("".join(lines), "--debug-dir", debug.parent)
+    cut = annotate("".join(lines[2:]), "--debug-dir", debug.parent)
+    assert chains(cut) == FAULT
+    assert [each["address"] for each in cut] == [each["address"] for each in whole[2:]]
+
+
 def test_prefixes_and_colours(backtrace, debug):
     for prefix in [*PREFIXES, "\x1b[1;31m"]:
         log = "".join(f"{prefix}{line}\n" for line in backtrace.splitlines())
