@@ -38,6 +38,32 @@ bool is_within_call(const module::Module& module, const dwarf::Entry& function,
   return index && graph->instructions()[*index].is_call() && !graph->index_of(address);
 }
 
+// gcc tracks variables through the x87 stack as if pushes, pops and exchanges moved nothing.
+void withdraw_x87(const elf::File& binary, Piece& piece) {
+  const bool is_x86 = binary.machine() == EM_X86_64 || binary.machine() == EM_386;
+  const std::uint64_t st0 = binary.machine() == EM_386 ? 11 : 33;
+  if (!is_x86 || piece.kind != Piece::Kind::register_ || piece.term.number() - st0 >= 8) return;
+  piece.kind = Piece::Kind::unavailable;
+  piece.term = Term::unknown("in an x87 register that gcc loses track of");
+}
+
+// In split DWARF, gcc leaves it to the linker whether a thread-local variable has its offset in the
+// block or its address in the block's image.
+void correct_thread_offset(const elf::File& binary, Piece& piece) {
+  if (piece.term.kind() != Term::Kind::thread_local_) return;
+  const auto image =
+      std::ranges::find(binary.segments(), std::uint32_t{PT_TLS}, &elf::Segment::type);
+  if (image == binary.segments().end()) return;
+  const std::uint64_t offset = piece.term.number() - image->address;
+  if (offset >= image->memory_size) return;
+  if (piece.term.number() >= image->memory_size) {
+    piece.term = Term::leaf(Term::Kind::thread_local_, offset);
+  } else {
+    piece.kind = Piece::Kind::unavailable;
+    piece.term = Term::unknown("thread-local, at one of two places");
+  }
+}
+
 }  // namespace
 
 Storage locate_static(const dwarf::Entry& variable) {
@@ -59,7 +85,15 @@ Storage locate_static(const dwarf::Entry& variable) {
 
 Storage Locator::locate(const dwarf::Entry& variable) const {
   Storage storage{Piece::missing("in damaged debug info")};
-  module_->warnings().guard([&] { storage = locate_or_throw(variable); });
+  module_->warnings().guard([&] {
+    storage = locate_or_throw(variable);
+    const dwarf::Unit& unit = variable.unit();
+    if (!unit.producer().starts_with("GNU")) return;
+    for (Piece& piece : storage) {
+      withdraw_x87(module_->binary(), piece);
+      if (unit.split_id()) correct_thread_offset(module_->binary(), piece);
+    }
+  });
   return storage;
 }
 

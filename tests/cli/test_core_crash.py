@@ -21,6 +21,8 @@ if IS_WIDE:
     BUILDS |= {"gcc-O2": "gcc -O2", "clang-O0": "clang-22 -O0",
                "g++-O0": "g++ -O0 -x c++", "clang++-O2": "clang++-22 -O2 -x c++"}
 FLAGS = "-g -pthread -fPIE -pie -Wl,--build-id -Wl,--as-needed crashes.c"
+VALUE_BUILDS = {"values-gcc": "gcc", "values-gcc-split": "gcc -gsplit-dwarf",
+                "values-clang": "clang-22"}
 WILD = 0x123456789000
 POISON = 0x6b6b6b6b6b6b6b6b
 SOME = "some address"
@@ -70,6 +72,7 @@ for program in {' '.join(BUILDS)}; do
   for scene in {' '.join(SCENES)}; do crash $program $scene; done
 done
 for program in gcc-O0-stripped no-id i386 declared; do crash $program null_write; done
+for program in {' '.join(VALUE_BUILDS)}; do crash $program unhandled; crash $program handled; done
 """
 
 
@@ -87,6 +90,8 @@ def dumps(tmp_path_factory):
     (workshop / "pool.cc").write_text(
         pool + "int Pool::grow() { return 1; } int main() { return size_of(nullptr); }")
     programs.append(workshop.compile("clang++-22 -O2 -g user.cc pool.cc", "declared"))
+    programs += [workshop.compile(f"{compiler} -O2 -g -pthread crash_values.c", name)
+                 for name, compiler in VALUE_BUILDS.items()]
     results = guest.run_script(workshop / "guest", SCRIPT, programs)
 
     def command(name, core, *flags, **options):
@@ -202,3 +207,23 @@ def test_class_that_only_another_unit_defines(dumps):
     stack, = dumps.stacks("declared.null_write")
     assert stack["crash"]["fault"]["description"] == (
         "reads struct Pool.size through a null pointer")
+
+
+@pytest.mark.parametrize("build", VALUE_BUILDS)
+@pytest.mark.parametrize("scene", ["unhandled", "handled"])
+def test_values_of_each_thread(dumps, build, scene):
+    def values(stack, function):
+        frame, = [frame for frame in stack["frames"] if frame["function"] == function]
+        return frame["values"]
+
+    flags = ["--vars", "--debug-dir", dumps.workshop.folder]
+    crashed, other = dumps.stacks(f"{build}.{scene}", *flags)
+    for stack, seed in ((crashed, 10), (other, 20)):
+        held = values(stack, "hold")
+        assert (held["own"], held["ratio"]) == (seed, seed + 0.5)
+        if "gcc" in build:
+            # gcc says that `below` is on top.
+            assert (held["top"], held["below"]) == (None, None)
+            assert values(stack, "enter")["scale"] == 2.5
+        else:
+            assert (held["top"], held["below"]) == (seed + 0.25, seed + 0.75)
