@@ -1,10 +1,15 @@
 """Fixtures shared by the tests of the dverg command."""
 
+import signal
+
 import pytest
 
 pytest.register_assert_rewrite("support")
 
 from support.workshop import Workshop  # noqa: E402
+
+# A shell's background job ignores Ctrl-C, and the programs that tests interrupt would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)
