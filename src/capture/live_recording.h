@@ -30,8 +30,8 @@ struct SamplingOptions {
 };
 
 // It has one event. The command starts with the first call of `next`, which throws `Error` if it
-// cannot be run. `next` waits for samples, and returns false when the command or process has exited,
-// the duration is over, or after `stop`.
+// cannot be run. `next` waits for samples, and returns false when the command or process has
+// exited, the duration is over, or after `stop`.
 class LiveRecording : public TimedSource {
  public:
   // Ends the recording; the samples so far still come. Safe in a signal handler and on any thread.

@@ -26,7 +26,8 @@ def snippets(held):
         "attach": f"""
             rm -f up go; unharmed attach & pid=$!
             until [ -e up ]; do usleep 10000; done
-            dverg trace --json '{held} turn' -p $pid 2>attach & started attach; touch go; wait $!""",
+            dverg trace --json '{held} turn' -p $pid 2>attach & started attach
+            touch go; wait $!""",
         "flood": f"""
             rm -f up go; taskset 1 dverg trace --json --stack '{held} turn' tick \\
               -- unharmed flood >hits &
