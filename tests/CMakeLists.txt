@@ -14,29 +14,20 @@ dverg_compile_options(dverg_tests)
 target_compile_options(dverg_tests PRIVATE -O0 -Wno-ignored-gch)
 target_precompile_headers(dverg_tests PRIVATE <gmock/gmock.h> <gtest/gtest.h> <filesystem> <random>)
 
-# Checks the unwinder at every instruction of a program, for the command tests.
+# Programs with which the command tests check something at every instruction of another.
+function(dverg_checker target optimization)
+  add_executable(${target} ${ARGN})
+  target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+  target_link_libraries(${target} PRIVATE dverg)
+  dverg_compile_options(${target})
+  target_compile_options(${target} PRIVATE ${optimization})
+endfunction()
+
 file(GLOB stepper_sources CONFIGURE_DEPENDS unwind/stepper/*.cc)
-add_executable(dverg_stepper ${stepper_sources})
-target_include_directories(dverg_stepper PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(dverg_stepper PRIVATE dverg)
-dverg_compile_options(dverg_stepper)
-target_compile_options(dverg_stepper PRIVATE -O1)
-
-# Checks every local variable at every instruction of a program, for the command tests.
-add_executable(dverg_value_checker variables/checker/main.cc
-  unwind/stepper/native_tracee.cc unwind/stepper/process.cc)
-target_include_directories(dverg_value_checker PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(dverg_value_checker PRIVATE dverg)
-dverg_compile_options(dverg_value_checker)
-target_compile_options(dverg_value_checker PRIVATE -O0)
-
-# Checks the flow graph and the decoder at every instruction of a program, for the command tests.
-add_executable(dverg_flow_checker code/checker/main.cc
-  unwind/stepper/native_tracee.cc unwind/stepper/process.cc)
-target_include_directories(dverg_flow_checker PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(dverg_flow_checker PRIVATE dverg)
-dverg_compile_options(dverg_flow_checker)
-target_compile_options(dverg_flow_checker PRIVATE -O0)
+set(native_stepping unwind/stepper/native_tracee.cc unwind/stepper/process.cc)
+dverg_checker(dverg_stepper -O1 ${stepper_sources})
+dverg_checker(dverg_value_checker -O0 variables/checker/main.cc ${native_stepping})
+dverg_checker(dverg_flow_checker -O0 code/checker/main.cc ${native_stepping})
 
 # The example of docs/builder.md.
 add_executable(build_dictionary ${PROJECT_SOURCE_DIR}/examples/build_dictionary.cc)
