@@ -2,6 +2,9 @@
 string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
 
 function(dverg_compile_options target)
+  # One set of objects serves the command, the shared library and the Python module.
+  set_target_properties(${target} PROPERTIES
+    POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
   target_compile_options(${target} PRIVATE
     -Wall -Wextra -Wconversion -Wno-sign-conversion -Wshadow -ffunction-sections -fdata-sections
     $<$<BOOL:${DVERG_WERROR}>:-Werror>)

@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <string_view>
 
+#include "dverg/export.h"
+
 namespace dverg {
 
 enum class AccessKind : std::uint8_t {
@@ -30,7 +32,7 @@ enum class AccessEvidence : std::uint8_t {
 };
 
 // The enumerators' names.
-std::string_view name(AccessKind kind);
-std::string_view name(AccessEvidence evidence);
+DVERG_API std::string_view name(AccessKind kind);
+DVERG_API std::string_view name(AccessEvidence evidence);
 
 }  // namespace dverg

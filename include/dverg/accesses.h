@@ -15,6 +15,7 @@
 #include <vector>
 
 #include "dverg/access_kind.h"
+#include "dverg/export.h"
 #include "dverg/module.h"
 
 namespace dverg {
@@ -62,9 +63,9 @@ struct AddressAccesses {
   // Unlike in a listing, the slot of a push, pop, call or return counts, if there is no other.
   std::vector<Access> accesses{};
 };
-std::string_view name(AddressAccesses::Absence absence);
+DVERG_API std::string_view name(AddressAccesses::Absence absence);
 
-struct AccessTotals {
+struct DVERG_API AccessTotals {
   void add(const Access& access);
   AccessTotals& operator+=(const AccessTotals& other);
 
@@ -87,7 +88,7 @@ struct InstructionText {
   std::string_view callee{};  // of a call or tail call; borrows from the module
 };
 
-class Accesses {
+class DVERG_API Accesses {
  public:
   // Throws `Error` if the module is of another machine, or is a debug file, which has no code.
   explicit Accesses(Module module);
@@ -112,7 +113,7 @@ class Accesses {
   InstructionText spell(std::uint64_t address) const;
 
  private:
-  struct State;
+  struct DVERG_HIDDEN State;
   std::shared_ptr<const State> state_;
 };
 

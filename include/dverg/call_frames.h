@@ -17,6 +17,7 @@
 #include <string_view>
 #include <vector>
 
+#include "dverg/export.h"
 #include "dverg/frame_rules.h"
 #include "dverg/module.h"
 
@@ -37,7 +38,7 @@ struct CallFrameRow {
   bool return_address_is_signed = false;
 };
 
-class CallFrameEntry {
+class DVERG_API CallFrameEntry {
  public:
   std::string_view section() const;  // ".eh_frame" or ".debug_frame"
   std::uint64_t offset() const { return offset_; }
@@ -70,7 +71,7 @@ class CallFrameEntry {
   bool is_signal_frame_;
 };
 
-class CallFrames {
+class DVERG_API CallFrames {
  public:
   explicit CallFrames(Module module) : module_(std::move(module)) {}
 

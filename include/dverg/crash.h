@@ -9,6 +9,7 @@
 #include <string_view>
 
 #include "dverg/accesses.h"
+#include "dverg/export.h"
 
 namespace dverg {
 
@@ -34,8 +35,8 @@ enum class FaultCause : std::uint8_t {
 };
 
 // The enumerators' own names.
-std::string_view name(FaultAction action);
-std::string_view name(FaultCause cause);
+DVERG_API std::string_view name(FaultAction action);
+DVERG_API std::string_view name(FaultCause cause);
 
 // Only of x86-64 code, and only if the registers bear out what the kernel reported.
 struct Fault {

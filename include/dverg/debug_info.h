@@ -16,6 +16,7 @@
 #include <vector>
 
 #include "dverg/dwarf_constants.h"
+#include "dverg/export.h"
 #include "dverg/line_row.h"
 #include "dverg/location.h"
 #include "dverg/module.h"
@@ -40,7 +41,7 @@ struct CodeRange {
 enum class Walk : std::uint8_t { enter, skip_children, stop };
 
 // A debugging information entry.
-class Entry {
+class DVERG_API Entry {
  public:
   std::uint64_t offset() const { return offset_; }  // in its section
   Unit unit() const;
@@ -94,7 +95,7 @@ struct Attribute {
   Value value;
 };
 
-class Unit {
+class DVERG_API Unit {
  public:
   std::uint64_t offset() const;  // in .debug_info, or in .debug_types
   std::uint64_t size() const;
@@ -130,7 +131,7 @@ class Unit {
   const dwarf::Unit* unit_;
 };
 
-class DebugInfo {
+class DVERG_API DebugInfo {
  public:
   explicit DebugInfo(Module module) : module_(std::move(module)) {}
 

@@ -15,6 +15,7 @@
 #include <vector>
 
 #include "dverg/dictionary_parts.h"
+#include "dverg/export.h"
 
 namespace dverg {
 
@@ -34,7 +35,7 @@ struct DictionaryOpenOptions {
   std::optional<std::uint8_t> pointer_size{};
 };
 
-class Dictionary {
+class DVERG_API Dictionary {
  public:
   explicit Dictionary(TargetModel model = {});
   // It sees all of the parent's types, and may reuse their names.

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "dverg/error.h"
+#include "dverg/export.h"
 #include "dverg/type_kind.h"
 
 namespace dverg {
@@ -52,7 +53,7 @@ enum class Refusal : std::uint8_t {
 };
 
 // Its `code()` is `ErrorCode::invalid_argument`.
-class DictionaryError : public Error {
+class DVERG_API DictionaryError : public Error {
  public:
   DictionaryError(Refusal refusal, std::string_view cause)
       : Error(ErrorCode::invalid_argument, cause), refusal_(refusal) {}

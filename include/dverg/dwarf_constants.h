@@ -101,6 +101,8 @@
   X(split_type, 0x06)
 // clang-format on
 
+#include "dverg/export.h"
+
 namespace dverg {
 
 #define DVERG_ENUMERATOR(name, value) name = (value),
@@ -114,10 +116,10 @@ enum class UnitType : std::uint8_t { DVERG_DWARF_UNIT_TYPES(DVERG_ENUMERATOR) };
 #undef DVERG_ENUMERATOR
 
 // "subprogram", "typedef", "C_plus_plus_14"; a number in hex where there is no name.
-std::string name(Tag tag);
-std::string name(At attribute);
-std::string name(Form form);
-std::string name(Language language);
-std::string name(UnitType type);
+DVERG_API std::string name(Tag tag);
+DVERG_API std::string name(At attribute);
+DVERG_API std::string name(Form form);
+DVERG_API std::string name(Language language);
+DVERG_API std::string name(UnitType type);
 
 }  // namespace dverg

@@ -7,6 +7,8 @@
 #include <string>
 #include <string_view>
 
+#include "dverg/export.h"
+
 namespace dverg {
 
 // The numbers are stable: new codes are only appended.
@@ -23,7 +25,7 @@ enum class ErrorCode : std::uint8_t {
   invalid_argument,  // the caller's request makes no sense
 };
 
-std::string_view name(ErrorCode code);
+DVERG_API std::string_view name(ErrorCode code);
 
 // Where in the input a fault lies. Each part is empty where it does not apply.
 struct ErrorPlace {
@@ -32,7 +34,7 @@ struct ErrorPlace {
   std::optional<std::uint64_t> offset{};
 };
 
-class Error : public std::runtime_error {
+class DVERG_API Error : public std::runtime_error {
  public:
   Error(ErrorCode code, std::string_view cause, ErrorPlace place = {});
 

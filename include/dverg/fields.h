@@ -12,6 +12,7 @@
 
 #include "dverg/access_kind.h"
 #include "dverg/error.h"
+#include "dverg/export.h"
 #include "dverg/layout.h"
 #include "dverg/stacks.h"
 
@@ -36,7 +37,7 @@ inline constexpr std::size_t sample_kind_count =
     static_cast<std::size_t>(SampleKind::unsupported) + 1;
 
 // The enumerator's name.
-std::string_view name(SampleKind kind);
+DVERG_API std::string_view name(SampleKind kind);
 
 struct Heat {
   std::uint64_t samples = 0;
@@ -168,11 +169,12 @@ struct FieldOptions {
 
 // "-" is standard input. Throws `Error` if the recording is unusable, and with the code `not_found`
 // if the filter rejects every sample.
-FieldProfile profile_fields(const std::string& recording, const FieldOptions& options = {});
+DVERG_API FieldProfile profile_fields(const std::string& recording,
+                                      const FieldOptions& options = {});
 
 // The indexes, rising, of the types that any of the names or globs matches, as in `Layouts::find`.
 // Throws `Error` with the code `not_found` if one matches none.
-std::vector<std::size_t> find_types(const FieldProfile& profile,
-                                    const std::vector<std::string>& patterns);
+DVERG_API std::vector<std::size_t> find_types(const FieldProfile& profile,
+                                              const std::vector<std::string>& patterns);
 
 }  // namespace dverg

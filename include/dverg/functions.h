@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "dverg/debug_info.h"
+#include "dverg/export.h"
 #include "dverg/location.h"
 #include "dverg/module.h"
 
@@ -54,7 +55,7 @@ struct LineListing {
   std::vector<CodeLine> lines{};  // rising, and never empty
 };
 
-class Functions {
+class DVERG_API Functions {
  public:
   explicit Functions(Module module) : module_(std::move(module)) {}
 
@@ -77,7 +78,7 @@ class Functions {
 
 // A source file's lines, without their ends. It is sought in each folder, under ever shorter ends
 // of its path, and then at the path itself. Empty if it is nowhere.
-std::optional<std::vector<std::string>> read_source(std::string_view path,
-                                                    const std::vector<std::string>& folders = {});
+DVERG_API std::optional<std::vector<std::string>> read_source(
+    std::string_view path, const std::vector<std::string>& folders = {});
 
 }  // namespace dverg

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "dverg/dwarf_constants.h"
+#include "dverg/export.h"
 #include "dverg/module.h"
 
 namespace dverg {
@@ -45,12 +46,12 @@ struct KernelBtf {
 
 // Throws `Error` if the module has no DWARF or no symbol table, or if the kernel would refuse the
 // result. Damage is a warning of the module.
-KernelBtf make_kernel_btf(const Module& module, const KernelBtfOptions& options = {});
+DVERG_API KernelBtf make_kernel_btf(const Module& module, const KernelBtfOptions& options = {});
 
 // Passes to `write`, piece by piece, a copy of the module's binary with the sections `.BTF` and,
 // for a distilled base, `.BTF.base`. A `.BTF` that is part of the loaded image cannot change its
 // size, so it stays, under the name `.BTF.loaded`.
-void embed_kernel_btf(const Module& module, const KernelBtf& btf,
-                      const std::function<void(std::string_view)>& write);
+DVERG_API void embed_kernel_btf(const Module& module, const KernelBtf& btf,
+                                const std::function<void(std::string_view)>& write);
 
 }  // namespace dverg

@@ -12,6 +12,7 @@
 #include <string_view>
 #include <vector>
 
+#include "dverg/export.h"
 #include "dverg/type_kind.h"
 
 namespace dverg {
@@ -37,8 +38,8 @@ enum class AlignmentBasis : std::uint8_t {
   guessed,  // the type or a part of it is packed, incomplete, or has a gap that nothing explains
 };
 
-std::string_view name(MemberRole role);
-std::string_view name(AlignmentBasis basis);
+DVERG_API std::string_view name(MemberRole role);
+DVERG_API std::string_view name(AlignmentBasis basis);
 
 struct MemberLayout {
   std::string name{};  // empty for a base and for an anonymous struct or union
@@ -136,10 +137,10 @@ struct TypeChange {
   std::vector<Difference> differences{};
 };
 
-std::string_view name(Difference::Subject subject);
-std::string_view name(TypeChange::Kind kind);
+DVERG_API std::string_view name(Difference::Subject subject);
+DVERG_API std::string_view name(TypeChange::Kind kind);
 
-class Layouts {
+class DVERG_API Layouts {
  public:
   explicit Layouts(const Types& types);
   Layouts(Layouts&&) noexcept;
@@ -170,7 +171,7 @@ class Layouts {
                                      bool with_system_types = false);
 
  private:
-  struct State;
+  struct DVERG_HIDDEN State;
   std::unique_ptr<State> state_;
 };
 

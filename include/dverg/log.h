@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "dverg/error.h"
+#include "dverg/export.h"
 #include "dverg/location.h"
 #include "dverg/module_options.h"
 
@@ -50,7 +51,7 @@ struct LogFrame {
   std::shared_ptr<const void> storage{};
 };
 
-class LogAnnotator {
+class DVERG_API LogAnnotator {
  public:
   // Throws `Error` if a file or folder in the options is unusable.
   explicit LogAnnotator(const LogOptions& options);
@@ -67,7 +68,7 @@ class LogAnnotator {
   std::vector<Error> take_warnings();
 
  private:
-  struct State;
+  struct DVERG_HIDDEN State;
   std::unique_ptr<State> state_;
 };
 

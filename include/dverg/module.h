@@ -5,6 +5,7 @@
 // Threads: every method may be called from any thread at any time.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -13,6 +14,7 @@
 #include <vector>
 
 #include "dverg/error.h"
+#include "dverg/export.h"
 #include "dverg/module_options.h"
 
 namespace dverg {
@@ -48,7 +50,7 @@ struct ModuleInfo {
   std::string symbols_file;  // the file whose symbol table is used; empty if there is none
 };
 
-class Module {
+class DVERG_API Module {
  public:
   // Reads only headers; all else is read when first needed. Throws `Error` if the file is
   // missing, truncated or not ELF. A file without debug info opens, with a warning.
@@ -69,6 +71,10 @@ class Module {
   std::vector<SymbolInfo> symbols_named(std::string_view name) const;
   // A few symbol names that are spelled nearly like `name`, nearest first.
   std::vector<std::string> symbols_near(std::string_view name) const;
+
+  // The bytes that its tables and inflated sections take now. Mapped files do not count: the
+  // kernel can drop their pages at any time.
+  std::size_t memory_use() const;
 
   // Damage found and files missed since the last call, each once, in a fixed order. They did not
   // stop the work: a damaged unit costs only that unit. Cheap when there are none.

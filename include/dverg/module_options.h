@@ -18,8 +18,10 @@ struct ModuleOptions {
   bool debuginfod = false;
   // Source paths that start with `first` start with `second` instead. The last match wins.
   std::vector<std::pair<std::string, std::string>> prefix_map{};
-  // The most threads that one call may use. 0 means one for each core.
+  // The most threads that one call may use. 0 means `default_threads()`.
   unsigned threads = 0;
+  // Answer look-ups of addresses from the module's index, where one was written and still fits.
+  bool use_index = true;
 };
 
 // One file that was considered as a source of debug info.

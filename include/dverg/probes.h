@@ -12,6 +12,7 @@
 #include <string_view>
 #include <vector>
 
+#include "dverg/export.h"
 #include "dverg/module.h"
 
 namespace dverg {
@@ -43,7 +44,7 @@ struct ProbeSet {
   bool is_served = false;
 };
 
-class Probes {
+class DVERG_API Probes {
  public:
   // Throws `Error` unless the module is a kernel, a kernel module, a program or a shared library,
   // for x86-64 or AArch64. `source_dirs` are where else the source files are, for a `;pattern`.

@@ -15,6 +15,7 @@
 #include <vector>
 
 #include "dverg/error.h"
+#include "dverg/export.h"
 #include "dverg/fields.h"
 #include "dverg/stacks.h"
 #include "dverg/thread_times.h"
@@ -110,7 +111,7 @@ struct SourceInReport {
   std::size_t files = 0;
 };
 
-class Profiler {
+class DVERG_API Profiler {
  public:
   using Sink = std::function<void(std::string_view bytes)>;
 
@@ -142,7 +143,7 @@ class Profiler {
   std::vector<Error> take_warnings();
 
  private:
-  class State;
+  class DVERG_HIDDEN State;
   std::unique_ptr<State> state_;
 };
 

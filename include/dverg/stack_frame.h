@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <string_view>
 
+#include "dverg/export.h"
+
 namespace dverg {
 
 // How a frame was found.
@@ -46,8 +48,8 @@ enum class StackEnd : std::uint8_t {
 inline constexpr std::size_t stack_end_count = static_cast<std::size_t>(StackEnd::not_recorded) + 1;
 
 // The enumerators' own names.
-std::string_view name(FrameOrigin origin);
-std::string_view name(StackEnd end);
+DVERG_API std::string_view name(FrameOrigin origin);
+DVERG_API std::string_view name(StackEnd end);
 
 struct WalkResult {
   std::size_t frames = 0;

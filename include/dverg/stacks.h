@@ -17,6 +17,7 @@
 #include <vector>
 
 #include "dverg/error.h"
+#include "dverg/export.h"
 #include "dverg/frame_variables.h"
 #include "dverg/location.h"
 #include "dverg/module_options.h"
@@ -102,7 +103,7 @@ struct StackSummary {
 };
 
 // A source is read once: by one call of `visit`, `write` or `modules`. Another throws `Error`.
-class StackReader {
+class DVERG_API StackReader {
  public:
   // Whether the path names a recording or a core file, going by its first bytes.
   static bool recognizes(const std::string& path);
@@ -133,7 +134,7 @@ class StackReader {
   std::vector<Error> take_warnings();
 
  private:
-  struct State;
+  struct DVERG_HIDDEN State;
   explicit StackReader(std::unique_ptr<State> state);
 
   std::unique_ptr<State> state_;

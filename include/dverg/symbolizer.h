@@ -11,13 +11,14 @@
 #include <optional>
 #include <span>
 
+#include "dverg/export.h"
 #include "dverg/location.h"
 #include "dverg/module.h"
 
 namespace dverg {
 
 // The answers to a batch, in the order asked. Owns all that they point to.
-class Locations {
+class DVERG_API Locations {
  public:
   Locations(std::span<const Location> locations, std::shared_ptr<const void> storage)
       : locations_(locations), storage_(std::move(storage)) {}
@@ -32,7 +33,7 @@ class Locations {
   std::shared_ptr<const void> storage_;
 };
 
-class Symbolizer {
+class DVERG_API Symbolizer {
  public:
   explicit Symbolizer(Module module) : module_(std::move(module)) {}
 

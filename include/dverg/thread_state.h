@@ -10,6 +10,8 @@
 #include <span>
 #include <string_view>
 
+#include "dverg/export.h"
+
 namespace dverg {
 
 // Those whose stacks can be walked, on any host.
@@ -17,7 +19,7 @@ enum class Architecture : std::uint8_t { x86_64, aarch64, x86_32 };
 
 // The general registers, by DWARF number. The program counter is 16 on x86-64, 32 on AArch64 and 8
 // on i386. Each may be unknown.
-class Registers {
+class DVERG_API Registers {
  public:
   static constexpr unsigned capacity = 33;
 
@@ -48,10 +50,10 @@ class Registers {
 };
 
 // The DWARF number of a register such as "rsp" or "x29", and the reverse; empty if there is none.
-std::optional<unsigned> register_number(Architecture architecture, std::string_view name);
-std::string_view register_name(Architecture architecture, std::uint64_t number);
+DVERG_API std::optional<unsigned> register_number(Architecture architecture, std::string_view name);
+DVERG_API std::string_view register_name(Architecture architecture, std::uint64_t number);
 
-class Memory {
+class DVERG_API Memory {
  public:
   virtual ~Memory() = default;
   // False unless all the bytes can be read.

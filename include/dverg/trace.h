@@ -15,6 +15,7 @@
 #include <string_view>
 #include <vector>
 
+#include "dverg/export.h"
 #include "dverg/module_options.h"
 #include "dverg/value.h"
 
@@ -76,7 +77,7 @@ struct TraceSummary {
   std::optional<int> exit_status{};
 };
 
-class Tracer {
+class DVERG_API Tracer {
  public:
   // Resolves the specs, and touches neither the kernel nor a process. Throws `Error`: `not_found`
   // for a name that does not exist.
@@ -92,7 +93,7 @@ class Tracer {
   void stop() noexcept;
 
  private:
-  class State;
+  class DVERG_HIDDEN State;
   std::unique_ptr<State> state_;
 };
 

@@ -12,6 +12,7 @@
 #include <string_view>
 #include <vector>
 
+#include "dverg/export.h"
 #include "dverg/types.h"
 
 namespace dverg {
@@ -47,22 +48,22 @@ struct BtfConversionOptions {
 // Several inputs are linked. If a name then has several definitions, the result is an archive:
 // those, and all that leads to them, go to children named after the inputs' paths. Each throws
 // `Error` if there is no input, or if the sizes of their pointers differ.
-ConvertedTypes convert_to_ctf(std::span<const Types> inputs,
-                              const CtfConversionOptions& options = {});
+DVERG_API ConvertedTypes convert_to_ctf(std::span<const Types> inputs,
+                                        const CtfConversionOptions& options = {});
 // Also throws `Error`, which names the type, for what the kernel would refuse or BTF cannot hold.
-ConvertedTypes convert_to_btf(std::span<const Types> inputs,
-                              const BtfConversionOptions& options = {});
+DVERG_API ConvertedTypes convert_to_btf(std::span<const Types> inputs,
+                                        const BtfConversionOptions& options = {});
 // A header that gcc and clang compile with the same layouts.
-ConvertedTypes convert_to_c(std::span<const Types> inputs);
+DVERG_API ConvertedTypes convert_to_c(std::span<const Types> inputs);
 
 // Adds or replaces the `.ctf` section of an ELF file. If it throws `Error`, the file is unchanged.
-void embed_ctf(const std::string& path, std::string_view ctf);
+DVERG_API void embed_ctf(const std::string& path, std::string_view ctf);
 // Leaves the file as it is, and passes its changed copy to `write`, piece by piece.
-void embed_ctf(const std::string& path, std::string_view ctf,
-               const std::function<void(std::string_view)>& write);
+DVERG_API void embed_ctf(const std::string& path, std::string_view ctf,
+                         const std::function<void(std::string_view)>& write);
 // The same for the `.BTF` section.
-void embed_btf(const std::string& path, std::string_view btf);
-void embed_btf(const std::string& path, std::string_view btf,
-               const std::function<void(std::string_view)>& write);
+DVERG_API void embed_btf(const std::string& path, std::string_view btf);
+DVERG_API void embed_btf(const std::string& path, std::string_view btf,
+                         const std::function<void(std::string_view)>& write);
 
 }  // namespace dverg

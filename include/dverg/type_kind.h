@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <string_view>
 
+#include "dverg/export.h"
+
 namespace dverg {
 
 // 0 stands for a type that is not known. The types of a child dictionary have the top bit set.
@@ -35,7 +37,7 @@ enum class TypeKind : std::uint8_t {
 };
 
 // The enumerator's name, without its underscore.
-std::string_view name(TypeKind kind);
+DVERG_API std::string_view name(TypeKind kind);
 
 // With CTF's numbers.
 enum class FloatFormat : std::uint8_t {

@@ -11,6 +11,7 @@
 #include <string_view>
 #include <vector>
 
+#include "dverg/export.h"
 #include "dverg/module.h"
 #include "dverg/type_kind.h"
 
@@ -42,7 +43,7 @@ struct TypeSummary {
   std::optional<std::uint64_t> size{};  // in bytes; empty if it is incomplete
 };
 
-class Types {
+class DVERG_API Types {
  public:
   // Both throw `Error` if the file is unusable or has no types. `open` takes an ELF file, raw BTF,
   // or CTF by itself: a dictionary or an archive, gzipped or not. Several dictionaries are merged.

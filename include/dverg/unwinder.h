@@ -10,6 +10,7 @@
 #include <optional>
 #include <span>
 
+#include "dverg/export.h"
 #include "dverg/module.h"
 #include "dverg/stack_frame.h"
 #include "dverg/thread_state.h"
@@ -30,7 +31,7 @@ struct ModuleAddress {
 };
 
 // The code of a process at one instant. It never changes.
-class AddressSpace {
+class DVERG_API AddressSpace {
  public:
   // Empty where no module is mapped. For a frame, pass its `instruction()`.
   std::optional<ModuleAddress> locate(std::uint64_t address) const;
@@ -46,7 +47,7 @@ class AddressSpace {
 
 // Takes executable mappings as /proc/PID/maps gives them. Each replaces what was in its range.
 // Processes that map the same `Module` share all that the unwinder learns about it.
-class AddressSpaceBuilder {
+class DVERG_API AddressSpaceBuilder {
  public:
   AddressSpaceBuilder();
   AddressSpaceBuilder(const AddressSpaceBuilder& parent);
@@ -66,7 +67,7 @@ class AddressSpaceBuilder {
 
 // Holds the scratch space of walks. A walk allocates only when it is the first to need one of a
 // module's tables. Damaged unwind info ends it, and leaves a warning in the module.
-class Unwinder {
+class DVERG_API Unwinder {
  public:
   Unwinder();
   Unwinder(Unwinder&&) noexcept;

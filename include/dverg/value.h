@@ -9,6 +9,8 @@
 #include <span>
 #include <string_view>
 
+#include "dverg/export.h"
+
 namespace dverg {
 
 class ValueList;
@@ -45,7 +47,7 @@ struct Value {
 };
 
 // Values side by side, such as a struct's members. It steps over their own parts.
-class ValueList {
+class DVERG_API ValueList {
  public:
   class Iterator {
    public:

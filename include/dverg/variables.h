@@ -14,6 +14,7 @@
 #include <string_view>
 #include <vector>
 
+#include "dverg/export.h"
 #include "dverg/module.h"
 
 namespace dverg {
@@ -63,7 +64,7 @@ struct DataMatch {
   std::uint64_t field_offset = 0;
 };
 
-class Variables {
+class DVERG_API Variables {
  public:
   explicit Variables(Module module);
 
@@ -91,7 +92,7 @@ class Variables {
   const Module& module() const { return module_; }
 
  private:
-  struct State;
+  struct DVERG_HIDDEN State;
 
   Module module_;
   std::shared_ptr<State> state_;

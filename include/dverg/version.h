@@ -2,9 +2,11 @@
 
 #include <string_view>
 
+#include "dverg/export.h"
+
 namespace dverg {
 
 // "MAJOR.MINOR.PATCH"
-std::string_view version();
+DVERG_API std::string_view version();
 
 }  // namespace dverg

@@ -22,9 +22,15 @@ void* Arena::allocate_bytes(std::size_t size) {
       unused_ = {large_blocks_.emplace_back(Pages::fresh(block_size)).data(), block_size};
     }
   }
+  used_ += size;
   void* result = unused_.data();
   unused_ = unused_.subspan(size);
   return result;
+}
+
+std::size_t Arena::memory_use() const {
+  const std::scoped_lock lock(mutex_);
+  return used_;
 }
 
 }  // namespace dverg

@@ -41,6 +41,9 @@ class alignas(64) Arena {
     return {characters, text.size()};
   }
 
+  // The bytes handed out.
+  std::size_t memory_use() const;
+
  private:
   static constexpr std::size_t alignment = 8;
 
@@ -55,7 +58,8 @@ class alignas(64) Arena {
     void operator()(void* block) const { ::operator delete(block); }
   };
 
-  std::mutex mutex_;
+  mutable std::mutex mutex_;
+  std::size_t used_ = 0;
   std::span<std::uint8_t> unused_;
   std::size_t next_block_size_ = 1024;
   std::vector<std::unique_ptr<void, Free>> small_blocks_;

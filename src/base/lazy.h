@@ -28,6 +28,7 @@ class Lazy {
   }
 
   bool is_built() const { return built_.load(std::memory_order_acquire); }
+  const T* if_built() const { return is_built() ? &value : nullptr; }
 
  private:
   template <typename Build>

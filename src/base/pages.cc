@@ -56,6 +56,7 @@ Pages Pages::of_file(const std::string& path) {
   pages.mapping_ = {static_cast<std::uint8_t*>(start), size};
   pages.data_ = pages.mapping_.data();
   pages.size_ = size;
+  pages.is_file_ = true;
   return pages;
 }
 

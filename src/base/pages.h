@@ -27,6 +27,7 @@ class Pages {
     std::swap(data_, other.data_);
     std::swap(size_, other.size_);
     std::swap(mapping_, other.mapping_);
+    std::swap(is_file_, other.is_file_);
     return *this;
   }
   ~Pages();
@@ -34,11 +35,14 @@ class Pages {
   std::uint8_t* data() const { return data_; }
   std::size_t size() const { return size_; }
   Bytes bytes() const { return {data_, size_}; }
+  // 0 for a mapped file.
+  std::size_t memory_use() const { return is_file_ ? 0 : size_; }
 
  private:
   std::uint8_t* data_ = nullptr;
   std::size_t size_ = 0;
   std::span<std::uint8_t> mapping_;  // may start before the data, to align it
+  bool is_file_ = false;
 };
 
 }  // namespace dverg

@@ -36,6 +36,8 @@ class Region {
   std::endian order() const { return order_; }
   const RegionName& name() const { return name_; }
   std::size_t filled() const { return filled_.load(std::memory_order_acquire); }
+  // What it has filled itself. Bytes that it borrows do not count.
+  std::size_t memory_use() const { return buffer_.size() != 0 ? filled() : 0; }
 
   // Each of these throws `Error` if the bytes are not all there.
   Bytes bytes() const { return bytes(0, size_); }

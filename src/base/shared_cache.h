@@ -58,6 +58,7 @@ class SharedCache {
   }
 
   View view() const { return view_; }
+  std::size_t memory_use() const { return pages_.size(); }
 
  private:
   Pages pages_;

@@ -32,6 +32,7 @@ class UnitSlot {
   const Unit& open() const;
   // The same, but damage leaves a warning and gives null.
   const Unit* try_open() const;
+  bool is_open() const { return unit_.is_built(); }
 
  private:
   const File* file_;
@@ -58,6 +59,9 @@ class File {
   const Unit* split_unit(std::uint64_t id) const;
 
   const AbbreviationTable& abbreviations(std::uint64_t offset, Encoding encoding) const;
+
+  // Beside its sections, and what is in the arena.
+  std::size_t memory_use() const;
 
  private:
   // Headers are chained by their lengths, so they are listed from the start, as far as needed.

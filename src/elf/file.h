@@ -96,6 +96,8 @@ class File {
   Bytes contents_at(std::uint64_t address) const;
   std::optional<std::uint64_t> address_of_offset(std::uint64_t offset) const;
 
+  std::size_t memory_use() const;
+
  private:
   struct Table {
     std::uint64_t offset = 0;

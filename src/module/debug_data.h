@@ -42,6 +42,9 @@ class DebugData final : public dwarf::Context {
   const dwarf::File* find_alt_file() const override;
   const dwarf::Unit* find_split_unit(const dwarf::SplitLink& link) const override;
 
+  // Beside the arena, and the file that it was given.
+  std::size_t memory_use() const;
+
  private:
   struct Companion;
   std::unique_ptr<Companion> find_package() const;

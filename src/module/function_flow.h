@@ -46,6 +46,8 @@ class FunctionFlow {
   // The symbol whose address the loader puts in this slot of the global offset table, if any.
   std::string_view import_at(std::uint64_t address) const;
 
+  std::size_t memory_use() const;
+
  private:
   std::optional<code::FlowGraph> build(code::FunctionCode code, const dwarf::Entry* function) const;
   const KernelPatches& patches() const {

@@ -18,6 +18,7 @@
 
 namespace dverg::module {
 
+class AddressIndex;
 class FunctionFlow;
 
 class Module {
@@ -38,6 +39,8 @@ class Module {
   const elf::File* debug_file() const;
   // Null if there is no DWARF.
   const DebugData* debug() const;
+  // Null unless one was written for this very debug file.
+  const AddressIndex* address_index() const;
 
   const Symbols& symbols() const;
   const SymbolSearch& symbol_search() const;
@@ -50,6 +53,8 @@ class Module {
   const SharedCache& unwind_rules() const {
     return unwind_rules_.get([this] { return make_unwind_rules(); });
   }
+
+  std::size_t memory_use() const;
 
  private:
   SharedCache make_unwind_rules() const;
@@ -66,6 +71,7 @@ class Module {
   Lazy<std::unique_ptr<elf::File>> debug_file_;
   Lazy<std::unique_ptr<elf::File>> mini_debug_info_;
   Lazy<std::unique_ptr<DebugData>> debug_;
+  Lazy<std::shared_ptr<const AddressIndex>> address_index_;
   Lazy<std::vector<elf::SymbolTable>> symbol_tables_;
   Lazy<Symbols> symbols_;
   Lazy<SymbolSearch> symbol_search_;

@@ -29,6 +29,9 @@ class Names {
   // For a style other than `bare`.
   std::string_view of_entry(const dwarf::Names& names, NameStyle style) const;
 
+  // Beside the text, which is in the arena.
+  std::size_t memory_use() const;
+
  private:
   // What a name was made from: a mangled name's characters, or an entry.
   using Key = std::pair<const void*, std::size_t>;
