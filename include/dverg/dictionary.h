@@ -170,7 +170,7 @@ struct ArchiveMember {
 };
 
 // Several dictionaries by name. A bare dictionary is read as an archive of one.
-struct DictionaryArchive {
+struct DVERG_API DictionaryArchive {
   // Children are attached to their parents. `options.member` is ignored.
   static DictionaryArchive open(const std::string& path, const DictionaryOpenOptions& options = {});
   static DictionaryArchive from_bytes(std::string_view bytes,

@@ -37,8 +37,8 @@ class DVERG_API ModuleCache {
   // if `build_id`, in hex, is given and the file has another.
   Module open(const std::string& path, std::string_view build_id = {}) const;
 
-  // Modules grow as they are asked. Whenever the last pin of one goes, or the budget is set, those
-  // that were used longest ago are evicted, until the budget is met or all that remain are pinned.
+  // Modules grow as they are asked. Whenever one is added, the last pin of one goes, or the budget
+  // is set, those used longest ago are evicted, until it is met or all that remain are pinned.
   void set_memory_budget(std::size_t bytes) const;
   CacheUsage usage() const;
 

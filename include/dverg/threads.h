@@ -1,5 +1,6 @@
 // How many threads the library uses. It keeps none: a call starts them and joins them.
 //
+// Ownership: the limit belongs to the process.
 // Threads: both functions may be called from any thread at any time.
 #pragma once
 
@@ -7,10 +8,9 @@
 
 namespace dverg {
 
-// The most threads that one call may use, the caller's included, where its options say 0. With 0
-// here, which is the default, that is one for each core that the process may use. Set it before
-// making the objects that it should apply to.
-DVERG_API void set_default_threads(unsigned threads);
-DVERG_API unsigned default_threads();
+// The most threads over which one call spreads its work, the caller's included, whatever its
+// options ask for. 0, the default, sets no limit. Answers do not depend on it.
+DVERG_API void set_thread_limit(unsigned threads);
+DVERG_API unsigned thread_limit();
 
 }  // namespace dverg

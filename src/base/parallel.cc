@@ -11,7 +11,17 @@
 #include <thread>
 #include <vector>
 
+#include "dverg/threads.h"
+
 namespace dverg {
+namespace {
+
+std::atomic<unsigned> most_threads = 0;
+
+}  // namespace
+
+void set_thread_limit(unsigned threads) { most_threads = threads; }
+unsigned thread_limit() { return most_threads; }
 
 unsigned thread_count(unsigned requested) {
   if (requested != 0) return requested;
@@ -47,7 +57,9 @@ void parallel_for(std::size_t tasks, unsigned threads,
 
   {
     std::vector<std::jthread> others;
-    const std::size_t workers = std::min<std::size_t>(thread_count(threads), tasks);
+    // The limit may change at any time, so it must not bear on how callers size their buffers.
+    std::size_t workers = std::min<std::size_t>(thread_count(threads), tasks);
+    if (const unsigned limit = thread_limit()) workers = std::min<std::size_t>(workers, limit);
     for (unsigned worker = 1; worker < workers; ++worker) {
       try {
         others.emplace_back(run, worker);

@@ -121,4 +121,11 @@ const AbbreviationTable& File::abbreviations(std::uint64_t offset, Encoding enco
   });
 }
 
+std::size_t File::memory_use() const {
+  // Nearly all units that are listed are opened too, and their lazy tables double their size.
+  const std::scoped_lock lock(mutex_);
+  return slots_.size() * (sizeof(UnitSlot) + 2 * sizeof(Unit)) +
+         abbreviations_.size() * sizeof(decltype(abbreviations_)::value_type);
+}
+
 }  // namespace dverg::dwarf

@@ -4,6 +4,7 @@
 #include <system_error>
 
 #include "base/parallel.h"
+#include "dverg/threads.h"
 
 namespace dverg::dwarf {
 
@@ -11,7 +12,8 @@ ReadAhead::ReadAhead(const File& file, std::uint64_t offset) {
   constexpr std::uint64_t worth_a_thread = std::uint64_t{512} << 10;
   const Region& info = file.sections()[SectionId::info];
   offset = std::min<std::uint64_t>(offset, info.size());
-  if (offset < info.filled() + worth_a_thread || thread_count(file.context().threads()) < 2) return;
+  if (offset < info.filled() + worth_a_thread) return;
+  if (thread_count(file.context().threads()) < 2 || thread_limit() == 1) return;
 
   const auto inflate = [&file](SectionId id, double share) {
     const Region& region = file.sections()[id];

@@ -278,4 +278,17 @@ std::optional<std::uint64_t> File::address_of_offset(std::uint64_t offset) const
   return std::nullopt;
 }
 
+std::size_t File::memory_use() const {
+  std::size_t bytes = sizeof *this + pages_.memory_use() + std::span(sections_).size_bytes();
+  const std::scoped_lock lock(mutex_);
+  const auto add = [&](const auto& regions) {
+    for (const auto& [key, region] : regions) {
+      if (region) bytes += sizeof *region + region->memory_use();
+    }
+  };
+  add(contents_by_index_);
+  add(joined_contents_);
+  return bytes;
+}
+
 }  // namespace dverg::elf

@@ -6,6 +6,7 @@
 #include "base/format.h"
 #include "dwarf/unit.h"
 #include "elf/notes.h"
+#include "engine/module_warnings.h"
 #include "module/module.h"
 
 namespace dverg {
@@ -25,20 +26,22 @@ std::string_view kind_of(const elf::File& file) {
   }
 }
 
-Error lacks_debug_info(const module::Module& module) {
-  return {ErrorCode::missing_file,
-          format("no debug info{}. Build it with -g, install its -dbg or -dbgsym package, or "
-                 "pass --debug-file or --debuginfod; 'dverg info' lists the places tried",
-                 module.symbols_file() != nullptr ? ", so only symbol names are known"
-                                                  : " and no symbols"),
-          {.file = module.binary().path()}};
-}
-
 }  // namespace
+
+void engine::warn_without_debug_info(const module::Module& module) {
+  if (module.debug() != nullptr) return;
+  module.warnings().add(
+      {ErrorCode::missing_file,
+       format("no debug info{}. Build it with -g, install its -dbg or -dbgsym package, or "
+              "pass --debug-file or --debuginfod; 'dverg info' lists the places tried",
+              module.symbols_file() != nullptr ? ", so only symbol names are known"
+                                               : " and no symbols"),
+       {.file = module.binary().path()}});
+}
 
 Module Module::open(const std::string& path, const ModuleOptions& options) {
   auto state = std::make_shared<const module::Module>(std::make_unique<elf::File>(path), options);
-  if (state->debug() == nullptr) state->warnings().add(lacks_debug_info(*state));
+  engine::warn_without_debug_info(*state);
   return Module(std::move(state));
 }
 
@@ -96,6 +99,8 @@ std::vector<SymbolInfo> Module::symbols_named(std::string_view name) const {
 std::vector<std::string> Module::symbols_near(std::string_view name) const {
   return state_->symbol_search().near(name);
 }
+
+std::size_t Module::memory_use() const { return state_->memory_use(); }
 
 std::vector<Error> Module::take_warnings() const { return state_->warnings().take(); }
 

@@ -7,6 +7,8 @@
 
 namespace dverg::engine {
 
+void warn_without_debug_info(const module::Module& module);
+
 // Appends those of the modules that were opened.
 inline void take_module_warnings(module::ImageCache& images, std::vector<Error>& all) {
   for (const auto& image : images.images()) {

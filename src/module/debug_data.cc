@@ -26,6 +26,9 @@ struct DebugData::Companion {
   void read(const elf::File& from, bool is_split, const DebugData& owner) {
     file.emplace(sections_of(from, is_split, owner.warnings()), owner);
   }
+  std::size_t memory_use() const {
+    return sizeof *this + elf->memory_use() + (file ? file->memory_use() : 0);
+  }
 };
 
 DebugData::DebugData(const elf::File& dwarf_file, Services services)
@@ -119,6 +122,16 @@ const dwarf::Unit* DebugData::find_split_unit(const dwarf::SplitLink& link) cons
               link.path),
        {.file = elf_->path()}});
   return nullptr;
+}
+
+std::size_t DebugData::memory_use() const {
+  std::size_t bytes = sizeof *this + file_.memory_use();
+  for (const auto* companion : {alt_.if_built(), package_.if_built()}) {
+    if (companion != nullptr && *companion) bytes += (*companion)->memory_use();
+  }
+  const std::scoped_lock lock(split_files_mutex_);
+  for (const auto& split : split_files_) bytes += split->memory_use();
+  return bytes;
 }
 
 }  // namespace dverg::module

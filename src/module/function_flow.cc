@@ -257,4 +257,13 @@ std::vector<code::HiddenEdge> FunctionFlow::hidden_edges(
   return edges;
 }
 
+std::size_t FunctionFlow::memory_use() const {
+  std::size_t bytes = sizeof *this + endings_.memory_use();
+  const std::scoped_lock lock(recent_mutex_);
+  for (const auto& [identity, graph] : recent_) {
+    if (graph) bytes += graph->instructions().size_bytes() + graph->blocks().size_bytes();
+  }
+  return bytes;
+}
+
 }  // namespace dverg::module

@@ -90,4 +90,15 @@ SharedCache Module::make_unwind_rules() const {
   return SharedCache(std::bit_ceil(std::clamp<std::uint64_t>(calls, 1 << 9, 1 << 18)));
 }
 
+std::size_t Module::memory_use() const {
+  const auto of_part = [](const auto& lazy) -> std::size_t {
+    const auto* part = lazy.if_built();
+    return part != nullptr && *part ? (*part)->memory_use() : 0;
+  };
+  const SharedCache* rules = unwind_rules_.if_built();
+  return sizeof *this + binary_->memory_use() + arena_.memory_use() + names_.memory_use() +
+         of_part(debug_file_) + of_part(mini_debug_info_) + of_part(debug_) + of_part(flow_) +
+         (rules != nullptr ? rules->memory_use() : 0);
+}
+
 }  // namespace dverg::module

@@ -2,19 +2,10 @@
 
 #include "base/format.h"
 #include "elf/notes.h"
+#include "module/build_check.h"
 #include "module/module.h"
 
 namespace dverg::module {
-namespace {
-
-// perf keeps 20 bytes: it cuts longer ids, and old versions pad shorter ones with zeros.
-bool is_recorded_as(std::string id, const std::string& recorded) {
-  constexpr std::size_t perf_digits = 40;
-  if (!id.empty() && recorded.size() == perf_digits) id.resize(perf_digits, '0');
-  return id == recorded;
-}
-
-}  // namespace
 
 ModuleFinder::ModuleFinder(ModuleOptions options) : options_(std::move(options)) {
   if (options_.debug_file.empty()) return;
@@ -40,12 +31,8 @@ std::shared_ptr<const Module> ModuleFinder::adopt(std::unique_ptr<elf::File> fil
 std::shared_ptr<const Module> ModuleFinder::open(const std::string& path,
                                                  const std::string& build_id) {
   auto file = std::make_unique<elf::File>(path);
-  const std::string found = to_hex(elf::build_id(*file));
-  if (build_id.empty() || is_recorded_as(found, build_id)) return adopt(std::move(file));
-  throw Error(ErrorCode::mismatch,
-              format("it has changed, or is another file: its build id is {}, not the recorded {}",
-                     found.empty() ? "missing" : found, build_id),
-              {.file = path});
+  check_build_id(*file, build_id);
+  return adopt(std::move(file));
 }
 
 std::shared_ptr<const Module> ModuleFinder::find(const FileIdentity& identity,

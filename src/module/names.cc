@@ -75,4 +75,13 @@ std::string Names::prefix_of(const dwarf::Entry& declaration, std::string_view m
   return prefix + (is_lambda ? "{lambda}::" : "{unnamed type}::");
 }
 
+std::size_t Names::memory_use() const {
+  std::size_t bytes = 0;
+  for (Shard& shard : shards_) {
+    const std::scoped_lock lock(shard.mutex);
+    bytes += shard.names.capacity() * sizeof(decltype(shard.names)::value_type);
+  }
+  return bytes;
+}
+
 }  // namespace dverg::module
