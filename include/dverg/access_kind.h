@@ -1,4 +1,7 @@
 // The vocabulary of memory accesses: what one touches, and how that is known.
+//
+// Ownership: names are static text.
+// Threads: all may be used from any thread.
 #pragma once
 
 #include <cstdint>

@@ -1,5 +1,7 @@
-// What a `Dictionary` takes, returns and throws. All are plain values; their views stay valid while
-// the dictionary lives.
+// What a `Dictionary` takes, returns and throws.
+//
+// Ownership: views stay valid while the dictionary lives.
+// Threads: these are plain values.
 #pragma once
 
 #include <bit>

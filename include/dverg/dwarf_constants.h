@@ -1,5 +1,8 @@
 // DWARF's numbers under the standard's names, without their DW_TAG_, DW_AT_, ... prefixes. A name
 // that is a C++ keyword ends in an underscore. Files may hold numbers that are not listed here.
+//
+// Ownership: the caller owns the names.
+// Threads: all may be used from any thread.
 #pragma once
 
 #include <cstdint>

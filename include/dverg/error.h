@@ -1,4 +1,7 @@
 // The one exception type of the library. Absence is never an error: it is an empty optional.
+//
+// Ownership: an `Error` owns its text.
+// Threads: it is a plain value.
 #pragma once
 
 #include <cstdint>

@@ -1,4 +1,7 @@
 // Call frame information, decoded: how to find a caller's registers from its callee's.
+//
+// Ownership: expressions borrow from the module.
+// Threads: these are plain values.
 #pragma once
 
 #include <cstdint>

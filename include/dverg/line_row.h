@@ -1,3 +1,7 @@
+// The rows of a line table.
+//
+// Ownership: a row borrows nothing.
+// Threads: it is a plain value.
 #pragma once
 
 #include <cstdint>

@@ -1,4 +1,7 @@
 // What is known about an address. An empty string or a zero line means "not known".
+//
+// Ownership: views borrow from whatever returned them, such as `Locations`.
+// Threads: these are plain values.
 #pragma once
 
 #include <cstdint>

@@ -1,3 +1,7 @@
+// Where debug files are sought, and what was found.
+//
+// Ownership: these own their text.
+// Threads: they are plain values.
 #pragma once
 
 #include <string>
@@ -18,7 +22,7 @@ struct ModuleOptions {
   bool debuginfod = false;
   // Source paths that start with `first` start with `second` instead. The last match wins.
   std::vector<std::pair<std::string, std::string>> prefix_map{};
-  // The most threads that one call may use. 0 means `default_threads()`.
+  // The most threads that one call may use. 0 means one for each core. See also threads.h.
   unsigned threads = 0;
   // Answer look-ups of addresses from the module's index, where one was written and still fits.
   bool use_index = true;

@@ -1,4 +1,7 @@
 // What a walk of a stack yields.
+//
+// Ownership: names are static text.
+// Threads: all may be used from any thread.
 #pragma once
 
 #include <cstddef>

@@ -1,4 +1,7 @@
 // The vocabulary of types, whatever format they came from.
+//
+// Ownership: names are static text.
+// Threads: all may be used from any thread.
 #pragma once
 
 #include <cstdint>

@@ -1,3 +1,7 @@
+// The version of the library that is running.
+//
+// Ownership: the text is static.
+// Threads: it may be asked from any thread.
 #pragma once
 
 #include <string_view>

@@ -32,7 +32,6 @@ class UnitSlot {
   const Unit& open() const;
   // The same, but damage leaves a warning and gives null.
   const Unit* try_open() const;
-  bool is_open() const { return unit_.is_built(); }
 
  private:
   const File* file_;

@@ -34,6 +34,10 @@ class VariableIndex {
   // The same, for an offset in the module's thread-local block.
   std::span<const Variable> last_thread_local_by(std::uint64_t offset) const;
 
+  std::size_t memory_use() const {
+    return (by_address_.capacity() + thread_locals_.capacity()) * sizeof(Variable);
+  }
+
  private:
   VariableIndex() = default;
   void gather(const Unit& unit);

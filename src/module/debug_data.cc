@@ -126,6 +126,7 @@ const dwarf::Unit* DebugData::find_split_unit(const dwarf::SplitLink& link) cons
 
 std::size_t DebugData::memory_use() const {
   std::size_t bytes = sizeof *this + file_.memory_use();
+  if (const auto* variables = variables_.if_built()) bytes += variables->memory_use();
   for (const auto* companion : {alt_.if_built(), package_.if_built()}) {
     if (companion != nullptr && *companion) bytes += (*companion)->memory_use();
   }

@@ -91,14 +91,17 @@ SharedCache Module::make_unwind_rules() const {
 }
 
 std::size_t Module::memory_use() const {
-  const auto of_part = [](const auto& lazy) -> std::size_t {
+  const auto of_value = [](const auto& lazy) -> std::size_t {
+    const auto* part = lazy.if_built();
+    return part != nullptr ? part->memory_use() : 0;
+  };
+  const auto of_pointer = [](const auto& lazy) -> std::size_t {
     const auto* part = lazy.if_built();
     return part != nullptr && *part ? (*part)->memory_use() : 0;
   };
-  const SharedCache* rules = unwind_rules_.if_built();
   return sizeof *this + binary_->memory_use() + arena_.memory_use() + names_.memory_use() +
-         of_part(debug_file_) + of_part(mini_debug_info_) + of_part(debug_) + of_part(flow_) +
-         (rules != nullptr ? rules->memory_use() : 0);
+         of_pointer(debug_file_) + of_pointer(mini_debug_info_) + of_pointer(debug_) +
+         of_pointer(flow_) + of_value(symbol_search_) + of_value(unwind_rules_);
 }
 
 }  // namespace dverg::module

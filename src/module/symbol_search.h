@@ -24,6 +24,8 @@ class SymbolSearch {
   // A few names that are spelled nearly like this one, nearest first.
   std::vector<std::string> near(std::string_view name) const;
 
+  std::size_t memory_use() const;
+
  private:
   using Table = absl::flat_hash_map<std::string_view, absl::InlinedVector<const Symbol*, 1>>;
 
