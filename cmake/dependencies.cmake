@@ -1,11 +1,15 @@
 # Each shared library adds to every start of the command, so archives come first where they exist.
+# A shared object takes the system's shared libraries, which then get the system's fixes.
 function(dverg_dependency target header)
   find_path(DVERG_${target}_INCLUDE ${header} REQUIRED)
   add_library(dverg::${target} INTERFACE IMPORTED GLOBAL)
   target_include_directories(dverg::${target} INTERFACE ${DVERG_${target}_INCLUDE})
   foreach(library ${ARGN})
     find_library(DVERG_${library}_LIBRARY NAMES lib${library}.a ${library} REQUIRED)
-    target_link_libraries(dverg::${target} INTERFACE ${DVERG_${library}_LIBRARY})
+    find_library(DVERG_${library}_SHARED_LIBRARY ${library} REQUIRED)
+    set(choices ${DVERG_${library}_LIBRARY},${DVERG_${library}_SHARED_LIBRARY})
+    target_link_libraries(dverg::${target} INTERFACE
+      $<IF:$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>,${choices}>)
   endforeach()
 endfunction()
 

@@ -1,9 +1,13 @@
+# Public functions are defined in many layers, so it takes all their objects.
+add_library(dverg_shared SHARED)
+
 # Each folder is one target, which may use only those named before it.
 function(dverg_layer name)
   file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cc)
   add_library(dverg_${name} STATIC ${sources})
   target_link_libraries(dverg_${name} PUBLIC ${ARGN})
   dverg_compile_options(dverg_${name})
+  target_sources(dverg_shared PRIVATE $<TARGET_OBJECTS:dverg_${name}>)
 endfunction()
 
 dverg_layer(base dverg::abseil dverg::fmt dverg::rapidjson Threads::Threads)
@@ -30,6 +34,21 @@ add_subdirectory(profile/page)
 dverg_layer(engine dverg_trace dverg_access dverg_btf dverg_ctf dverg_locals dverg_profile)
 set_source_files_properties(engine/version.cc PROPERTIES
   COMPILE_DEFINITIONS DVERG_VERSION="${PROJECT_VERSION}")
+dverg_layer(capi dverg_engine)
 
 add_library(dverg INTERFACE)
 target_link_libraries(dverg INTERFACE dverg_engine)
+
+set(exports ${CMAKE_CURRENT_SOURCE_DIR}/capi/exports.map)
+set_target_properties(dverg_shared PROPERTIES
+  OUTPUT_NAME dverg VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
+  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib LINK_DEPENDS ${exports})
+target_include_directories(dverg_shared INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_link_libraries(dverg_shared PRIVATE dverg_capi)
+dverg_compile_options(dverg_shared)
+# The library's calls to its own public functions skip the PLT.
+target_link_options(dverg_shared PRIVATE
+  -Wl,--version-script=${exports} -Wl,-Bsymbolic-functions)
+if(NOT DVERG_SANITIZE)  # clang leaves a sanitizer's runtime to the program
+  target_link_options(dverg_shared PRIVATE -Wl,-z,defs)
+endif()
