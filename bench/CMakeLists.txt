@@ -11,3 +11,7 @@ dverg_compile_options(build_types)
 add_executable(decode_hits EXCLUDE_FROM_ALL tools/decode_hits.cc)
 target_link_libraries(decode_hits PRIVATE dverg)
 dverg_compile_options(decode_hits)
+
+add_executable(symbolize_batch EXCLUDE_FROM_ALL tools/symbolize_batch.cc)
+target_link_libraries(symbolize_batch PRIVATE dverg_shared)
+dverg_compile_options(symbolize_batch)
