@@ -1,8 +1,8 @@
 // Walks a stack, given a thread's registers and memory and its process's mappings.
 //
 // Ownership: an `AddressSpace` is a cheap, shared handle that keeps its modules alive.
-// Threads: an `AddressSpace` may be used from any thread. An `AddressSpaceBuilder` or an `Unwinder`
-// is for one thread at a time.
+// Threads: an `AddressSpace` and `Processes` may be used from any thread. An `AddressSpaceBuilder`
+// or an `Unwinder` is for one thread at a time.
 #pragma once
 
 #include <cstdint>
@@ -20,6 +20,7 @@ namespace dverg {
 namespace module {
 class AddressSpace;
 class AddressSpaceBuilder;
+class ImageCache;
 }  // namespace module
 namespace unwind {
 class Unwinder;
@@ -63,6 +64,20 @@ class DVERG_API AddressSpaceBuilder {
 
  private:
   std::unique_ptr<module::AddressSpaceBuilder> state_;
+};
+
+// Reads the address spaces of running processes, and stops none. They may be in containers, and
+// their files may have been replaced. Address spaces share a module while any of them holds it.
+class DVERG_API Processes {
+ public:
+  explicit Processes(ModuleOptions options = {});
+
+  // Its code now, with the vDSO. Each file is opened when it is first needed. Throws `Error` if
+  // there is no such process, or if it is not the caller's to read.
+  AddressSpace address_space(std::int32_t pid) const;
+
+ private:
+  std::shared_ptr<const module::ImageCache> no_images_;
 };
 
 // Holds the scratch space of walks. A walk allocates only when it is the first to need one of a

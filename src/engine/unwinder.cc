@@ -1,5 +1,7 @@
 #include "dverg/unwinder.h"
 
+#include "base/format.h"
+#include "capture/running_process.h"
 #include "module/address_space.h"
 #include "unwind/unwinder.h"
 
@@ -43,6 +45,22 @@ void AddressSpaceBuilder::unmap(std::uint64_t begin, std::uint64_t end) {
 }
 
 AddressSpace AddressSpaceBuilder::snapshot() { return AddressSpace(state_->snapshot()); }
+
+Processes::Processes(ModuleOptions options)
+    : no_images_(std::make_shared<const module::ImageCache>(std::move(options))) {}
+
+AddressSpace Processes::address_space(std::int32_t pid) const {
+  capture::check_process(pid);
+  // A cache keeps its images for ever. Copies of an empty one share only the modules in use.
+  module::ImageCache images = *no_images_;
+  std::shared_ptr space = capture::map_running_process(pid, images);
+  if (space->mappings().empty()) {
+    throw Error(ErrorCode::io, format("process {} shows no code: it has exited, is a kernel "
+                                      "thread, or is not yours",
+                                      pid));
+  }
+  return AddressSpace(std::move(space));
+}
 
 Unwinder::Unwinder() : state_(std::make_unique<unwind::Unwinder>()) {}
 Unwinder::Unwinder(Unwinder&&) noexcept = default;
