@@ -11,7 +11,7 @@ namespace dverg::cli {
 namespace {
 
 void add_json(Text& text, const LineListing& listing) {
-  for (const CodeLine& line : listing.lines) {
+  for (const ListedLine& line : listing.lines) {
     JsonWriter json(text);
     json.begin_object();
     json.key("file").string(listing.file);
@@ -24,7 +24,7 @@ void add_json(Text& text, const LineListing& listing) {
 }
 
 // A marked line of a function also shows its distance from the declaration, as a spec counts.
-void add_line(Text& text, const LineListing& listing, std::uint32_t number, const CodeLine* code,
+void add_line(Text& text, const LineListing& listing, std::uint32_t number, const ListedLine* code,
               std::string_view source) {
   const bool is_marked = code != nullptr;
   const char mark = is_marked && !code->miscount.empty() ? '?' : '*';
@@ -56,7 +56,7 @@ void add_listing(Text& text, const LineListing& listing, const std::vector<std::
   }
   for (; marked != listing.lines.end(); ++marked)
     add_line(text, listing, marked->line, &*marked, {});
-  for (const CodeLine& line : listing.lines) {
+  for (const ListedLine& line : listing.lines) {
     if (!line.miscount.empty()) text.add(format("? line {} {}\n", line.line, line.miscount));
   }
 }

@@ -15,6 +15,7 @@
 #include <variant>
 #include <vector>
 
+#include "dverg/code_range.h"
 #include "dverg/dwarf_constants.h"
 #include "dverg/export.h"
 #include "dverg/line_row.h"
@@ -31,12 +32,6 @@ class Unit;
 
 class Unit;
 struct Attribute;
-
-struct CodeRange {
-  std::uint64_t begin = 0;
-  std::uint64_t end = 0;  // exclusive
-  bool operator==(const CodeRange&) const = default;
-};
 
 enum class Walk : std::uint8_t { enter, skip_children, stop };
 

@@ -10,7 +10,7 @@
 #include <string_view>
 #include <vector>
 
-#include "dverg/debug_info.h"
+#include "dverg/code_range.h"
 #include "dverg/export.h"
 #include "dverg/location.h"
 #include "dverg/module.h"
@@ -36,7 +36,7 @@ struct FunctionInstance {
   SourceLine call_site{};  // of an inlined call
 };
 
-struct CodeLine {
+struct ListedLine {
   std::uint32_t line = 0;
   // Where it starts, in each copy; rising.
   std::vector<std::uint64_t> addresses{};
@@ -52,7 +52,7 @@ struct LineListing {
   // What was asked for, as lines of the file. The last may lie past its end.
   std::uint32_t first_line = 0;
   std::uint32_t last_line = 0;
-  std::vector<CodeLine> lines{};  // rising, and never empty
+  std::vector<ListedLine> lines{};  // rising, and never empty
 };
 
 class DVERG_API Functions {

@@ -14,17 +14,11 @@
 #include <string_view>
 #include <vector>
 
+#include "dverg/code_range.h"
 #include "dverg/export.h"
 #include "dverg/module.h"
 
 namespace dverg {
-
-struct CodeRange {
-  std::uint64_t begin = 0;
-  std::uint64_t end = 0;  // exclusive
-
-  bool operator==(const CodeRange&) const = default;
-};
 
 struct ScopeInfo {
   enum class Kind : std::uint8_t { function, inlined_call, block };
