@@ -44,6 +44,7 @@ extern const Command probe_command;
 extern const Command trace_command;
 extern const Command accesses_command;
 extern const Command fields_command;
+extern const Command index_command;
 extern const Command info_command;
 extern const Command dump_command;
 extern const Command addr2line_command;
@@ -52,11 +53,10 @@ extern const Command pahole_command;
 
 // In the order in which the help lists them.
 inline constexpr std::array commands = {
-    &profile_command,  &symbolize_command, &stacks_command,
-    &layout_command,   &types_command,     &lines_command,
-    &vars_command,     &probe_command,     &trace_command,
-    &accesses_command, &fields_command,    &info_command,
-    &dump_command,     &addr2line_command, &llvm_symbolizer_command,
+    &profile_command, &symbolize_command, &stacks_command,    &layout_command,
+    &types_command,   &lines_command,     &vars_command,      &probe_command,
+    &trace_command,   &accesses_command,  &fields_command,    &index_command,
+    &info_command,    &dump_command,      &addr2line_command, &llvm_symbolizer_command,
     &pahole_command,
 };
 

@@ -73,6 +73,7 @@ Options Invocation::debug_file_options() {
        map_prefix},
       {"debuginfod", 0, "", "fetch missing debug files from DEBUGINFOD_URLS",
        set(module_options_.debuginfod, true)},
+      {"no-index", 0, "", "ignore what 'dverg index' wrote", set(module_options_.use_index, false)},
   };
 }
 

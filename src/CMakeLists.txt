@@ -18,6 +18,14 @@ dverg_layer(elf dverg_arch dverg::isal dverg::lzma dverg::zstd)
 dverg_layer(dwarf dverg_elf)
 dverg_layer(code dverg_elf dverg::zydis)
 dverg_layer(module dverg_code dverg_dwarf dverg::debuginfod dverg::iberty ${CMAKE_DL_LIBS})
+file(GLOB answering_sources CONFIGURE_DEPENDS
+  base/*.h base/*.cc elf/*.h elf/*.cc dwarf/*.h dwarf/*.cc module/*.h module/*.cc
+  symbolize/*.h symbolize/*.cc)
+add_custom_command(OUTPUT source_digest.cc VERBATIM
+  COMMAND ${CMAKE_COMMAND} "-DSOURCES=${answering_sources}" -DOUTPUT=source_digest.cc
+    -P ${PROJECT_SOURCE_DIR}/cmake/source_digest.cmake
+  DEPENDS ${answering_sources} ${PROJECT_SOURCE_DIR}/cmake/source_digest.cmake)
+target_sources(dverg_module PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/source_digest.cc)
 dverg_layer(symbolize dverg_module)
 dverg_layer(unwind dverg_module)
 dverg_layer(types dverg_module)

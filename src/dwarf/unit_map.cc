@@ -6,14 +6,10 @@
 #include "dwarf/function_index.h"
 #include "dwarf/line_index.h"
 #include "dwarf/ranges.h"
+#include "dwarf/unit_claims.h"
 
 namespace dverg::dwarf {
 namespace {
-
-struct Claim {
-  std::uint64_t unit_offset = 0;
-  std::vector<Range> ranges{};
-};
 
 Claim read_arange_set(Contribution set, std::uint64_t start, const Context& context) {
   Cursor& data = set.data;
@@ -87,9 +83,12 @@ std::vector<Claim> claims_of_units(const File& file) {
 
 }  // namespace
 
+std::vector<Claim> read_claims(const File& file, UnitMap::Source source) {
+  return source == UnitMap::Source::aranges ? claims_of_aranges(file) : claims_of_units(file);
+}
+
 UnitMap::Table::Table(const File& file, Source source) : file_(&file) {
-  const std::vector<Claim> claims =
-      source == Source::aranges ? claims_of_aranges(file) : claims_of_units(file);
+  const std::vector<Claim> claims = read_claims(file, source);
   std::size_t count = 0;
   for (const Claim& claim : claims) count += claim.ranges.size();
   std::vector<RangeIndex::Range> ranges;

@@ -7,6 +7,7 @@
 #include "dwarf/unit.h"
 #include "elf/notes.h"
 #include "engine/module_warnings.h"
+#include "module/index_store.h"
 #include "module/module.h"
 
 namespace dverg {
@@ -81,7 +82,9 @@ std::vector<DebugFileAttempt> Module::debug_files() const {
       }
     }
   }
-  return state_->search().attempts();
+  std::vector<DebugFileAttempt> attempts = state_->search().attempts();
+  if (const std::optional index = module::explain_index(*state_)) attempts.push_back(*index);
+  return attempts;
 }
 
 std::optional<std::uint64_t> Module::address_of_file_offset(std::uint64_t offset) const {

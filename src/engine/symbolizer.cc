@@ -1,6 +1,5 @@
 #include "dverg/symbolizer.h"
 
-#include "dwarf/declarations.h"
 #include "symbolize/batch.h"
 #include "symbolize/resolver.h"
 
@@ -26,14 +25,7 @@ std::optional<SymbolMatch> Symbolizer::symbol_at(std::uint64_t address, NameStyl
 }
 
 std::optional<SourceLine> Symbolizer::variable_declaration(std::uint64_t address) const {
-  const module::DebugData* debug = module_.state()->debug();
-  std::optional<SourceLine> line;
-  if (debug == nullptr) return line;
-  debug->warnings().guard([&] {
-    const std::optional<dwarf::Entry> variable = debug->variables().starting_at(address);
-    if (variable) line = dwarf::declaration_line(*variable);
-  });
-  return line;
+  return symbolize::find_variable_line(*module_.state(), address);
 }
 
 }  // namespace dverg

@@ -167,8 +167,7 @@ probe::Site site_at(const module::Module& module, std::uint64_t address) {
                 {module.binary().path()});
   }
   Arena storage;
-  const Location location = symbolize::Resolver(module, {}, storage)
-                                .describe(address, symbolize::find_match(module, address));
+  const Location location = symbolize::Resolver(module, {}, storage).resolve(address);
   probe::Site site{.address = address, .point = point};
   if (!location.frames.empty()) {
     site.function = location.frames.front().function;

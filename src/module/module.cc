@@ -5,6 +5,7 @@
 
 #include "elf/compression.h"
 #include "module/function_flow.h"
+#include "module/index_store.h"
 
 namespace dverg::module {
 
@@ -38,6 +39,10 @@ const DebugData* Module::debug() const {
     return data;
   };
   return debug_.get(read).get();
+}
+
+const AddressIndex* Module::address_index() const {
+  return address_index_.get([&] { return open_index(*this); }).get();
 }
 
 const std::vector<elf::SymbolTable>& Module::symbol_tables() const {

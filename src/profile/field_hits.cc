@@ -103,8 +103,7 @@ class Explainer {
   }
 
   CodeLine line_at(std::uint64_t address) {
-    const std::span frames =
-        resolver_.describe(address, symbolize::find_match(*module_, address)).frames;
+    const std::span frames = resolver_.resolve(address).frames;
     if (frames.empty()) return {};
     const auto own = std::ranges::find_if(frames, [](const Frame& frame) {
       return frame.line != 0 && !types::is_system_path(frame.file);

@@ -49,10 +49,7 @@ void PlaceTable::symbolize(std::span<Place* const> places) {
     for (Place* place : places) {
       if (!place->file_address) continue;
       const std::uint64_t address = *place->file_address;
-      module->warnings().guard([&] {
-        place->location =
-            resolver.describe(address, symbolize::find_match(*module, address, options_.lines));
-      });
+      module->warnings().guard([&] { place->location = resolver.resolve(address); });
       // The cold part of a function may lie before its entry.
       const std::uint64_t entry = place->location.function_address;
       if (entry != 0 && entry <= address) place->function_offset = address - entry;

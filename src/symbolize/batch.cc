@@ -24,6 +24,14 @@ std::span<T> task_of(std::span<T> items, std::size_t task) {
 
 std::size_t task_count(std::size_t items) { return (items + largest_task - 1) / largest_task; }
 
+// A question that has been answered has a unit.
+template <typename Question>
+std::span<Question> without_unit(std::span<Question> questions) {
+  const auto answered =
+      std::ranges::remove_if(questions, [](auto& q) { return q.unit != no_unit; });
+  return questions.first(questions.size() - answered.size());
+}
+
 }  // namespace
 
 Batch::Batch(const module::Module& module, std::span<const std::uint64_t> addresses,
@@ -42,13 +50,26 @@ Batch::Batch(const module::Module& module, std::span<const std::uint64_t> addres
   }
   radix_sort(questions, [](const Question& question) { return question.address; });
 
-  if (const module::DebugData* debug = module.debug()) {
-    for (const Source source : dwarf::UnitMap::sources) {
-      const auto is_code = [&](const Question& q) { return debug->code().holds(q.address); };
-      if (std::ranges::any_of(questions, is_code)) questions = answer_from(source, questions);
-    }
+  if (const module::AddressIndex* index = module.address_index()) {
+    questions = answer_from(*index, questions);
+  }
+  for (const Source source : dwarf::UnitMap::sources) {
+    const auto is_code = [&](const Question& q) { return may_have_match(module, q.address); };
+    if (std::ranges::any_of(questions, is_code)) questions = answer_from(source, questions);
   }
   answer_from_symbols(questions);
+}
+
+std::span<Batch::Question> Batch::answer_from(const module::AddressIndex& index,
+                                              std::span<Question> questions) {
+  parallel_for(task_count(questions.size()), threads_, [&](std::size_t task, unsigned worker) {
+    Resolver resolver(*module_, options_, storage(worker));
+    for (Question& question : task_of(questions, task)) {
+      if (resolver.describe(question.address, index, locations_[question.position]))
+        question.unit = 0;
+    }
+  });
+  return without_unit(questions);
 }
 
 std::span<Batch::Question> Batch::answer_from(Source source, std::span<Question> questions) {
@@ -57,7 +78,8 @@ std::span<Batch::Question> Batch::answer_from(Source source, std::span<Question>
   const dwarf::UnitMap::Table& table = debug.unit_map().table(source);
   parallel_for(task_count(questions.size()), threads_, [&](std::size_t task, unsigned) {
     for (Question& question : task_of(questions, task)) {
-      question.unit = table.first_at(question.address);
+      const bool is_code = may_have_match(*module_, question.address);
+      question.unit = is_code ? table.first_at(question.address) : no_unit;
     }
   });
   // Counting from 1 puts those without a unit first, and keeps the keys short.
@@ -86,9 +108,7 @@ std::span<Batch::Question> Batch::answer_from(Source source, std::span<Question>
       }
     }
   });
-  const auto answered =
-      std::ranges::remove_if(questions, [](auto& q) { return q.unit != no_unit; });
-  return questions.first(questions.size() - answered.size());
+  return without_unit(questions);
 }
 
 void Batch::answer_from_symbols(std::span<const Question> questions) {

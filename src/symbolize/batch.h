@@ -27,7 +27,8 @@ class Batch {
   };
   using Source = dwarf::UnitMap::Source;
 
-  // Returns the questions that the source leaves open.
+  // These two return the questions that they leave open.
+  std::span<Question> answer_from(const module::AddressIndex& index, std::span<Question> questions);
   std::span<Question> answer_from(Source source, std::span<Question> questions);
   void answer_from_symbols(std::span<const Question> questions);
   Arena& storage(unsigned worker) { return worker == 0 ? storage_ : other_storage_[worker - 1]; }

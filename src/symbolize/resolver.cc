@@ -5,6 +5,7 @@
 
 #include "dwarf/declarations.h"
 #include "dwarf/languages.h"
+#include "module/address_index.h"
 #include "module/demangle.h"
 
 namespace dverg::symbolize {
@@ -40,8 +41,8 @@ Match match_in(const dwarf::Unit& unit, std::uint64_t address, bool with_row) {
     absl::InlinedVector<LineIndex::Sequence, 2> sequences;
     lines.for_each_sequence_holding(address, [&](auto sequence) { sequences.push_back(sequence); });
     if (sequences.empty()) return;
-    match.row = lines.row_at(
-        sequences.size() == 1 ? sequences.front() : choose_sequence(sequences, match), address);
+    match.sequence = sequences.size() == 1 ? sequences.front() : choose_sequence(sequences, match);
+    match.row = lines.row_at(match.sequence, address);
   });
   return match;
 }
@@ -59,6 +60,17 @@ std::string_view linkage_from_symbols(const module::Symbols::Matches& symbols,
     }
   }
   return {};
+}
+
+// What `Names::of_entry` gives for the entry that the subject was read from.
+Frame frame_of(const module::index_format::Subject& subject, const module::Names& names,
+               NameStyle style) {
+  Frame frame;
+  frame.function = style == NameStyle::qualified ? subject.scoped : subject.bare;
+  if (!subject.linkage.empty()) frame.function = names.of_symbol(subject.linkage, style);
+  frame.declaration_file = subject.declared.file;
+  frame.declaration_line = subject.declared.line;
+  return frame;
 }
 
 }  // namespace
@@ -80,18 +92,49 @@ Match find_match(const dwarf::UnitMap::Table& table, std::uint32_t first, std::u
   return best;
 }
 
-Match find_match(const module::Module& module, std::uint64_t address, bool lines) {
-  const module::DebugData* debug = module.debug();
-  if (debug == nullptr || !debug->code().holds(address)) return {};
-  // No unit describes the linker's stubs, and finding that out would open them all.
-  if (module.symbols().is_among_stubs(address)) return {};
+Match find_match(const module::DebugData& debug, std::uint64_t address, bool lines) {
   for (const dwarf::UnitMap::Source source : dwarf::UnitMap::sources) {
-    const dwarf::UnitMap::Table& table = debug->unit_map().table(source);
+    const dwarf::UnitMap::Table& table = debug.unit_map().table(source);
     const Match match =
-        find_match(table, table.first_at(address), address, module.warnings(), lines);
+        find_match(table, table.first_at(address), address, debug.warnings(), lines);
     if (match) return match;
   }
   return {};
+}
+
+bool may_have_match(const module::Module& module, std::uint64_t address) {
+  const module::DebugData* debug = module.debug();
+  // No unit describes the linker's stubs, and finding that out would open them all.
+  return debug != nullptr && debug->code().holds(address) &&
+         !module.symbols().is_among_stubs(address);
+}
+
+Match find_match(const module::Module& module, std::uint64_t address, bool lines) {
+  return may_have_match(module, address) ? find_match(*module.debug(), address, lines) : Match{};
+}
+
+void read_call_place(const dwarf::Entry& call, Frame& place) {
+  const auto [file, line, column, discriminator] =
+      call.values<At::call_file, At::call_line, At::call_column, At::GNU_discriminator>();
+  place.line = static_cast<std::uint32_t>(line.number);
+  place.column = static_cast<std::uint32_t>(column.number);
+  place.discriminator = static_cast<std::uint32_t>(discriminator.number);
+  place.file = dwarf::source_path(call.unit(), file);
+}
+
+std::optional<SourceLine> variable_line(const module::DebugData& debug, std::uint64_t address) {
+  const std::optional<dwarf::Entry> variable = debug.variables().starting_at(address);
+  return variable ? dwarf::declaration_line(*variable) : std::nullopt;
+}
+
+std::optional<SourceLine> find_variable_line(const module::Module& module, std::uint64_t address) {
+  std::optional<SourceLine> line;
+  const module::AddressIndex* index = module.address_index();
+  if (index != nullptr && index->attempt([&] { return index->find_variable(address, line); }))
+    return line;
+  if (const module::DebugData* debug = module.debug())
+    debug->warnings().guard([&] { line = variable_line(*debug, address); });
+  return line;
 }
 
 SymbolMatch to_match(const module::Module& module, const module::Symbol& symbol, NameStyle style) {
@@ -122,18 +165,25 @@ std::span<const std::string_view> Resolver::aliases(const module::Symbols::Match
   return storage_->copy(others);
 }
 
-const Resolver::KnownFunction& Resolver::describe_function(const Match& match) {
-  if (function_.function == match.function) return function_;
-  function_ = {};
-  function_.function = match.function;
-  Frame& frame = function_.frame;
+template <typename Read>
+void Resolver::learn_function(const void* identity, std::uint64_t entry_address, const Read& read) {
+  if (function_.identity == identity) return;
   std::optional<module::Symbols::Matches> found;
   const auto symbols = [&]() -> const module::Symbols::Matches& {
-    if (!found) found = module_->symbols().at(match.function->entry_address);
+    if (!found) found = module_->symbols().at(entry_address);
     return *found;
   };
+  Frame frame;
+  read(frame, [&](std::string_view bare) { return linkage_from_symbols(symbols(), bare); });
+  if (frame.function.empty() && !symbols().empty()) {
+    frame.function = module_->names().of_symbol(symbols().front().name, options_.names);
+  }
+  function_ = {identity, entry_address, frame, {}};
+  if (options_.aliases) function_.aliases = aliases(symbols(), frame.function);
+}
 
-  module_->warnings().guard([&] {
+void Resolver::describe_function(const Match& match) {
+  const auto read = [&](Frame& frame, const auto& linkage_of) {
     const dwarf::Entry entry = match.unit->entry_at(match.function->offset);
     add_declaration(entry, frame);
     if (options_.names == NameStyle::bare) {
@@ -142,28 +192,18 @@ const Resolver::KnownFunction& Resolver::describe_function(const Match& match) {
     }
     dwarf::Names names = dwarf::read_names(entry);
     if (names.linkage.empty() && dwarf::is_cpp(match.unit->language().value_or(Language::none))) {
-      names.linkage = linkage_from_symbols(symbols(), names.bare);
+      names.linkage = linkage_of(names.bare);
     }
     frame.function = module_->names().of_entry(names, options_.names);
+  };
+  learn_function(match.function, match.function->entry_address, [&](Frame& frame, auto linkage_of) {
+    module_->warnings().guard([&] { read(frame, linkage_of); });
   });
-  if (frame.function.empty() && !symbols().empty()) {
-    frame.function = module_->names().of_symbol(symbols().front().name, options_.names);
-  }
-  if (options_.aliases) function_.aliases = aliases(symbols(), frame.function);
-  return function_;
 }
 
 Frame Resolver::describe_call(const dwarf::Entry& call) const {
   Frame frame;
-  module_->warnings().guard([&] {
-    if (!options_.lines) return;
-    const auto [file, line, column, discriminator] =
-        call.values<At::call_file, At::call_line, At::call_column, At::GNU_discriminator>();
-    frame.line = static_cast<std::uint32_t>(line.number);
-    frame.column = static_cast<std::uint32_t>(column.number);
-    frame.discriminator = static_cast<std::uint32_t>(discriminator.number);
-    frame.file = dwarf::source_path(call.unit(), file);
-  });
+  if (options_.lines) module_->warnings().guard([&] { read_call_place(call, frame); });
   // Damage to the line table or to the origin must not cost what the other says.
   module_->warnings().guard([&] {
     frame.function = module_->names().of_entry(call, options_.names);
@@ -186,7 +226,7 @@ void Resolver::find_calls(const Match& match, std::uint64_t address) {
   calls_.resize(chain.size());
   auto* known = calls_.begin();
   for (const dwarf::InlineIndex::Call* call : std::views::reverse(chain)) {
-    if (known->call != call) *known = {call, describe_call(match.unit->entry_at(call->offset))};
+    if (known->identity != call) *known = {call, describe_call(match.unit->entry_at(call->offset))};
     ++known;
   }
 }
@@ -203,14 +243,76 @@ std::span<Frame> Resolver::take_frames(std::size_t count) {
   return frames;
 }
 
+Location Resolver::resolve(std::uint64_t address) {
+  Location location;
+  const module::AddressIndex* index = module_->address_index();
+  if (index != nullptr && describe(address, *index, location)) return location;
+  return describe(address, find_match(*module_, address, options_.lines));
+}
+
 Location Resolver::describe(std::uint64_t address, const Match& match) {
+  if (match.function != nullptr) describe_function(match);
+  std::optional<Frame> row;
+  if (match.row) row.emplace();
+  if (match.row && options_.lines) {
+    module_->warnings().guard(
+        [&] { row->file = match.unit->line_program()->path(match.row->file); });
+    row->line = match.row->line;
+    row->column = match.row->column;
+    row->discriminator = match.row->discriminator;
+  }
+  find_calls(match, address);
+  return assemble(address, match.function != nullptr, row);
+}
+
+bool Resolver::describe(std::uint64_t address, const module::AddressIndex& index,
+                        Location& location) {
+  using Index = module::AddressIndex;
+  const auto placed = [&](Frame frame, const Index::Place& place) {
+    if (!options_.lines) return frame;
+    frame.file = index.file(place);
+    frame.line = place.line;
+    frame.column = place.column;
+    frame.discriminator = place.discriminator;
+    return frame;
+  };
+  const auto read_function = [&](const Index::Scope& scope) {
+    learn_function(scope.identity, scope.entry_address, [&](Frame& frame, auto linkage_of) {
+      module::index_format::Subject subject = index.subject(scope, options_);
+      if (subject.linkage.empty() && subject.is_cpp && options_.names != NameStyle::bare)
+        subject.linkage = linkage_of(subject.bare);
+      frame = frame_of(subject, module_->names(), options_.names);
+    });
+  };
+
+  Index::Answer answer;
+  std::optional<Frame> row;
+  const bool is_known = index.attempt([&] {
+    if (may_have_match(*module_, address) && !index.find(address, answer)) return false;
+    if (answer.row) row = placed({}, *answer.row);
+    const std::span scopes(answer.scopes);
+    if (!scopes.empty()) read_function(scopes.back());
+    calls_.resize(options_.inlines && !scopes.empty() ? scopes.size() - 1 : 0);
+    for (std::size_t i = 0; i < calls_.size(); ++i) {
+      const Index::Scope& call = scopes[calls_.size() - 1 - i];
+      if (calls_[i].identity == call.identity) continue;
+      const Frame named = frame_of(index.subject(call, options_), module_->names(), options_.names);
+      calls_[i] = {call.identity, placed(named, call.call)};
+    }
+    return true;
+  });
+  if (is_known) location = assemble(address, !answer.scopes.empty(), row);
+  return is_known;
+}
+
+Location Resolver::assemble(std::uint64_t address, bool has_function,
+                            const std::optional<Frame>& row) {
   Location location;
   Frame outermost;
-  if (match.function != nullptr) {
-    const KnownFunction& function = describe_function(match);
-    outermost = function.frame;
-    location.aliases = function.aliases;
-    if (options_.declarations) location.function_address = match.function->entry_address;
+  if (has_function) {
+    outermost = function_.frame;
+    location.aliases = function_.aliases;
+    if (options_.declarations) location.function_address = function_.entry_address;
   } else {
     const module::Symbols::Matches symbols = module_->symbols().at(address);
     if (!symbols.empty()) {
@@ -218,21 +320,13 @@ Location Resolver::describe(std::uint64_t address, const Match& match) {
       location.aliases = aliases(symbols, location.symbol.name);
     }
     const bool is_code = !symbols.empty() && symbols.front().is_code;
-    if (!is_code && !match.row) return location;
+    if (!is_code && !row) return location;
     outermost.function = location.symbol.name;
     if (options_.declarations) location.function_address = location.symbol.address;
   }
 
   // A frame's place is where it calls the one before it. Only the innermost's is in the line table.
-  Frame place;
-  if (match.row && options_.lines) {
-    module_->warnings().guard(
-        [&] { place.file = match.unit->line_program()->path(match.row->file); });
-    place.line = match.row->line;
-    place.column = match.row->column;
-    place.discriminator = match.row->discriminator;
-  }
-  find_calls(match, address);
+  Frame place = row.value_or(Frame{});
   const std::span frames = take_frames(calls_.size() + 1);
   for (std::size_t i = 0; i < frames.size(); ++i) {
     const bool inlined = i < calls_.size();

@@ -66,7 +66,7 @@ std::vector<Listings::Instruction> list(const Listings::Module& within,
       const std::string_view callee =
           all[index].flow != code::Flow::next ? module.flow().callee_name(all[index]) : "";
       if (!callee.empty()) one.text.append("  ; ").append(module.names().demangled(callee));
-      one.code.location = resolver.describe(address, symbolize::find_match(module, address));
+      one.code.location = resolver.resolve(address);
     });
     for (const access::Answer& answer :
          std::ranges::equal_range(function.answers, index, {}, &access::Answer::instruction))
