@@ -10,6 +10,7 @@
 #include "command.h"
 #include "invocation.h"
 #include "messages.h"
+#include "overview.h"
 #include "words.h"
 
 namespace dverg::cli {
@@ -17,20 +18,9 @@ namespace {
 
 [[noreturn]] void print_overview_and_leave() {
   Text text;
-  text.add(R"(Examples:
-  dverg profile -- ./app                    hot stacks, lines and fields, as a web page
-  dverg symbolize ./app 0x1158 main+0x10    function, line and inline chain
-  dverg symbolize --json ./app < addresses  a batch, as JSON Lines
-  dverg stacks perf.data --format folded    call stacks, for a flame graph
-  dverg info ./app                          where the debug info was looked for
-  dverg dump ./app lines --unit main.c      one line table
-
-Usage: dverg COMMAND [OPTION...] ...
-
-Fast answers from the debug info of Linux binaries.
-
-Commands:
-)");
+  text.add("Examples:\n").add(overview_examples);
+  text.add("\nUsage: dverg COMMAND [OPTION...] ...\n\n");
+  text.add(overview_summary).add(".\n\nCommands:\n");
   for (const Command* command : commands) {
     const std::size_t start = text.size();
     text.add("  ").add(command->name).pad_to(start + 19).add(command->summary).add('\n');

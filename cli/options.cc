@@ -96,16 +96,4 @@ std::vector<std::string_view> parse_options(const Command& command, std::span<ch
   return operands;
 }
 
-void describe_options(Text& text, const Options& options) {
-  constexpr std::size_t help_column = 32;
-  for (const Option& option : options) {
-    if (option.help.empty()) continue;
-    const std::size_t start = text.size();
-    if (option.letter != 0) text.add("  -").add(option.letter).add(',');
-    text.pad_to(start + 6).add("--").add(option.name);
-    if (argument_kind(option) == required_argument) text.add(' ');
-    text.add(option.value).add("  ").pad_to(start + help_column).add(option.help).add('\n');
-  }
-}
-
 }  // namespace dverg::cli

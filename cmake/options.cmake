@@ -1,5 +1,9 @@
 # -O3 measures no faster here, and takes longer to compile.
 string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
+# A parent project that names no build type would get a slow library.
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  string(PREPEND CMAKE_CXX_FLAGS "${CMAKE_CXX_FLAGS_RELEASE} ")
+endif()
 
 function(dverg_compile_options target)
   # One set of objects serves the command, the shared library and the Python module.
