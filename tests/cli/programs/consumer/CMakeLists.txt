@@ -1,0 +1,22 @@
+# A user's project, in C or C++ by LANGUAGE. It fetches dverg if given a URL, and finds it otherwise.
+cmake_minimum_required(VERSION 3.25)
+project(consumer LANGUAGES ${LANGUAGE})
+
+if(URL)
+  include(FetchContent)
+  FetchContent_Declare(dverg GIT_REPOSITORY ${URL} GIT_TAG main)
+  FetchContent_MakeAvailable(dverg)
+else()
+  find_package(dverg ${WANTED} CONFIG REQUIRED)
+endif()
+
+foreach(language IN LISTS LANGUAGE)
+  if(language STREQUAL C)
+    add_executable(version version.c)
+    target_link_libraries(version PRIVATE dverg::dverg)
+    install(TARGETS version)
+  else()
+    add_executable(own_name own_name.cc)
+    target_link_libraries(own_name PRIVATE dverg::dverg)
+  endif()
+endforeach()
