@@ -77,17 +77,16 @@ std::string heading(std::string_view name, std::string_view summary) {
                 version(), escaped(summary));
 }
 
-// A remark beside an example goes above it, so that the lines fit the page.
+// Two spaces part an example from its remark.
 std::string examples_section(std::string_view examples) {
   std::string text = ".SH EXAMPLES\n";
   for (std::string_view line : pieces(examples, "\n")) {
     line.remove_prefix(line.find_first_not_of(' '));
     const std::size_t gap = line.find("  ");
-    text += ".PP\n";
+    text += format(".PP\n\\fB{}\\fR\n", escaped(line.substr(0, gap)));
     if (gap != std::string_view::npos) {
-      text += format("# {}\n.br\n", escaped(line.substr(line.find_first_not_of(" #", gap))));
+      text += format("# {}\n", escaped(line.substr(line.find_first_not_of(" #", gap))));
     }
-    text += format("\\fB{}\\fR\n", escaped(line.substr(0, gap)));
   }
   return text;
 }

@@ -33,31 +33,29 @@ def packages_in(package, field):
     return {each.split()[0] for each in run("dpkg-deb", "-f", package, field).stdout.split(",")}
 
 
-def owner(pattern):
-    """The installed packages that have such a file."""
-    lines = run("dpkg-query", "--search", pattern).stdout.splitlines()
+def owners(*patterns):
+    """The installed packages that have such files."""
+    lines = run("dpkg-query", "--search", *patterns).stdout.splitlines()
     return {line.partition(":")[0] for line in lines if not line.startswith("diversion")}
 
 
 def test_depends_on_exactly_the_needed_libraries(package, binaries):
     needed = re.findall(r"\(NEEDED\).*\[(.*)\]", run("readelf", "-d", *binaries).stdout)
     multiarch = run("gcc", "-print-multiarch").stdout.strip()
-    owners = set()
-    for library in set(needed):
-        owners |= owner(f"*/lib/{multiarch}/{library}")
-    assert packages_in(package, "Depends") == owners
+    assert packages_in(package, "Depends") == owners(
+        *(f"*/lib/{multiarch}/{library}" for library in set(needed)))
 
 
 def test_suggests_the_library_that_is_loaded_on_demand(package, binaries):
     [name] = set(re.findall(rb"libdebuginfod\.so\.\d+", binaries[0].read_bytes()))
-    assert owner(f"*/{name.decode()}") <= packages_in(package, "Suggests")
+    assert owners(f"*/{name.decode()}") <= packages_in(package, "Suggests")
 
 
 def test_copyright_covers_every_linked_archive(root):
     link = run("ninja", "-C", BUILD, "-t", "commands", "-s", "bin/dverg").stdout
     archives = {word for word in link.split() if word.startswith("/usr/") and word.endswith(".a")}
     assert archives
-    for name in set().union(*map(owner, archives)):
+    for name in owners(*archives):
         assert name in (root / "usr/share/doc/dverg/copyright").read_text()
         assert (root / f"usr/share/doc/dverg/embedded/{name}.copyright").stat().st_size
 
