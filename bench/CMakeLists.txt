@@ -15,3 +15,7 @@ dverg_compile_options(decode_hits)
 add_executable(symbolize_batch EXCLUDE_FROM_ALL tools/symbolize_batch.cc)
 target_link_libraries(symbolize_batch PRIVATE dverg_shared)
 dverg_compile_options(symbolize_batch)
+
+add_executable(cycle_modules EXCLUDE_FROM_ALL tools/cycle_modules.cc)
+target_link_libraries(cycle_modules PRIVATE dverg)
+dverg_compile_options(cycle_modules)

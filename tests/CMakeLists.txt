@@ -28,6 +28,7 @@ set(native_stepping unwind/stepper/native_tracee.cc unwind/stepper/process.cc)
 dverg_checker(dverg_stepper -O1 ${stepper_sources})
 dverg_checker(dverg_value_checker -O0 variables/checker/main.cc ${native_stepping})
 dverg_checker(dverg_flow_checker -O0 code/checker/main.cc ${native_stepping})
+dverg_checker(dverg_thread_checker -O0 engine/checker/main.cc)
 
 # The example of docs/builder.md.
 add_executable(build_dictionary ${PROJECT_SOURCE_DIR}/examples/build_dictionary.cc)

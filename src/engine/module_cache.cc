@@ -1,5 +1,6 @@
 #include "dverg/module_cache.h"
 
+#include <malloc.h>
 #include <sys/stat.h>
 
 #include <algorithm>
@@ -52,7 +53,7 @@ class ModuleCache::State : public std::enable_shared_from_this<State> {
   }
 
   void set_budget(std::size_t bytes) {
-    Entries dropped;
+    Dropped dropped;
     const std::scoped_lock lock(mutex_);
     budget_ = bytes;
     measure_pinned();
@@ -78,8 +79,19 @@ class ModuleCache::State : public std::enable_shared_from_this<State> {
     bool is_pinned = true;
     std::size_t bytes = 0;
   };
-  // Dropped entries are moved to such a list, so that they are freed after the lock is released.
   using Entries = std::list<Entry>;
+  // Made before the lock is taken, so that modules are freed after it is released.
+  struct Dropped {
+    Dropped() = default;
+    Dropped(const Dropped&) = delete;
+    Dropped& operator=(const Dropped&) = delete;
+    ~Dropped() {
+      entries.clear();
+      if (trims_heap) ::malloc_trim(0);
+    }
+    Entries entries;
+    bool trims_heap = false;
+  };
 
   SharedModule find(const FileState& file, const std::string& path) {
     SharedModule found;
@@ -99,7 +111,7 @@ class ModuleCache::State : public std::enable_shared_from_this<State> {
 
   SharedModule add(const FileState& file, const SharedModule& module) {
     const std::string& path = module->binary().path();
-    Entries dropped;
+    Dropped dropped;
     const std::scoped_lock lock(mutex_);
     if (const auto same = by_path_.find(path); same != by_path_.end()) {
       if (same->second->file == file) return pin(same->second);  // another thread was quicker
@@ -135,7 +147,7 @@ class ModuleCache::State : public std::enable_shared_from_this<State> {
   }
 
   void release(const FileState& file) {
-    Entries dropped;
+    Dropped dropped;
     const std::scoped_lock lock(mutex_);
     const auto known = by_file_.find(file);
     if (known == by_file_.end()) return;
@@ -158,22 +170,28 @@ class ModuleCache::State : public std::enable_shared_from_this<State> {
     for (Entry& entry : pinned_) measure(entry);
   }
 
-  void evict(Entries& dropped) {
+  void evict(Dropped& dropped) {
     for (; usage_.bytes > budget_ && !idle_.empty(); ++usage_.evictions) {
       drop(idle_.begin(), dropped);
     }
   }
 
-  void drop(Entries::iterator entry, Entries& dropped) {
+  void drop(Entries::iterator entry, Dropped& dropped) {
     usage_.bytes -= entry->bytes;
     by_file_.erase(entry->file);
     by_path_.erase(entry->module->binary().path());
-    dropped.splice(dropped.end(), entry->is_pinned ? pinned_ : idle_, entry);
+    dropped.entries.splice(dropped.entries.end(), entry->is_pinned ? pinned_ : idle_, entry);
+    // malloc keeps what is freed, and having it give that back is slow.
+    dropped_since_trim_ += entry->bytes;
+    if (dropped_since_trim_ < std::max(budget_ / 2, std::size_t{16} << 20)) return;
+    dropped.trims_heap = true;
+    dropped_since_trim_ = 0;
   }
 
   const ModuleOptions options_;
   std::mutex mutex_;
   std::size_t budget_;
+  std::size_t dropped_since_trim_ = 0;
   CacheUsage usage_;
   Entries pinned_;
   Entries idle_;  // used longest ago first
