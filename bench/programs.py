@@ -4,6 +4,7 @@ import functools
 import os
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -29,6 +30,13 @@ def tool(name: str) -> Path:
         # Static, because a tool's start-up time and memory are a floor under what it measures.
         subprocess.run(["g++", "-std=c++20", "-O2", "-static", source, "-o", program], check=True)
     return program
+
+
+@functools.cache
+def target(name: str) -> Path:
+    """Builds one of the tools that use the library, and returns the program."""
+    subprocess.run(["cmake", "--build", BUILD, "--target", name], stdout=sys.stderr, check=True)
+    return BUILD / "bin" / name
 
 
 def environment(cache: Path) -> dict[str, str]:

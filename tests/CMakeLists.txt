@@ -30,12 +30,8 @@ dverg_checker(dverg_value_checker -O0 variables/checker/main.cc ${native_steppin
 dverg_checker(dverg_flow_checker -O0 code/checker/main.cc ${native_stepping})
 dverg_checker(dverg_thread_checker -O0 engine/checker/main.cc)
 
-# The example of docs/builder.md.
-add_executable(build_dictionary ${PROJECT_SOURCE_DIR}/examples/build_dictionary.cc)
-target_link_libraries(build_dictionary PRIVATE dverg)
-dverg_compile_options(build_dictionary)
-
-# The example of docs/trace.md.
-add_executable(sum_values ${PROJECT_SOURCE_DIR}/examples/sum_values.cc)
-target_link_libraries(sum_values PRIVATE dverg)
-dverg_compile_options(sum_values)
+foreach(example annotate build_dictionary sum_values)
+  add_executable(${example} ${PROJECT_SOURCE_DIR}/examples/${example}.cc)
+  target_link_libraries(${example} PRIVATE dverg_shared)
+  dverg_compile_options(${example})
+endforeach()

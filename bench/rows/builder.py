@@ -1,17 +1,13 @@
 """The builder of CTF dictionaries, against libctf's and against itself on a tenth of the work."""
 
-import subprocess
-import sys
 from functools import partial
 
 from bench.harness import Command, Contender, Row, Target
-from bench.programs import BUILD
+from bench.programs import target
 
 
 def _contender(name: str, library: str, work: str, count: int) -> Contender:
-    subprocess.run(["cmake", "--build", BUILD, "--target", "build_types"], stdout=sys.stderr,
-                   check=True)
-    return Contender(name, [Command([BUILD / "bin/build_types", library, work, str(count)],
+    return Contender(name, [Command([target("build_types"), library, work, str(count)],
                                     times_itself=True)])
 
 

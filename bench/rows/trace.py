@@ -1,20 +1,16 @@
 """The decoder of `trace` alone: the time to make a hit of a record and print it."""
 
-import subprocess
-import sys
 from functools import partial
 
 from bench import inputs
 from bench.harness import Command, Contender, Row, Target
-from bench.programs import BUILD
+from bench.programs import target
 
 SPEC = "PyObject_Call $params callable->ob_type->tp_name *args"
 
 
 def _decode(form: str) -> list[Contender]:
-    subprocess.run(["cmake", "--build", BUILD, "--target", "decode_hits"], stdout=sys.stderr,
-                   check=True)
-    command = Command([BUILD / "bin/decode_hits", inputs.binary("python"), SPEC, form],
+    command = Command([target("decode_hits"), inputs.binary("python"), SPEC, form],
                       times_itself=True)
     return [Contender("dverg", [command])]
 

@@ -1,18 +1,14 @@
 """The unwinder alone: the time for a frame, with samples in memory and warm caches."""
 
-import subprocess
-import sys
 from functools import partial
 
 from bench import recordings
 from bench.harness import Command, Contender, Row, Target
-from bench.programs import BUILD
+from bench.programs import target
 
 
 def _walk(name: str) -> list[Contender]:
-    subprocess.run(["cmake", "--build", BUILD, "--target", "walk_samples"], stdout=sys.stderr,
-                   check=True)
-    command = Command([BUILD / "bin/walk_samples", recordings.recording(name)], times_itself=True,
+    command = Command([target("walk_samples"), recordings.recording(name)], times_itself=True,
                       environment={"PERF_BUILDID_DIR": str(recordings.BUILD_IDS)})
     return [Contender("dverg", [command])]
 
