@@ -8,10 +8,10 @@ install(DIRECTORY include/dverg TYPE INCLUDE)
 
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/dverg)
 set_target_properties(dverg_shared PROPERTIES EXPORT_NAME dverg)
-install(EXPORT dverg NAMESPACE dverg:: FILE dvergConfig.cmake DESTINATION ${package_dir})
+install(EXPORT dverg NAMESPACE dverg:: FILE dvergTargets.cmake DESTINATION ${package_dir})
 # Before 1.0, a minor version may change the C++ interface.
 write_basic_package_version_file(${staged}/dvergConfigVersion.cmake COMPATIBILITY SameMinorVersion)
-install(FILES ${staged}/dvergConfigVersion.cmake DESTINATION ${package_dir})
+install(FILES cmake/dvergConfig.cmake ${staged}/dvergConfigVersion.cmake DESTINATION ${package_dir})
 
 file(RELATIVE_PATH libdir_to_includedir
   ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
@@ -35,5 +35,5 @@ if(DVERG_BUILD_COMMAND)
   install(DIRECTORY ${PROJECT_BINARY_DIR}/share/man/ TYPE MAN)
   install(DIRECTORY ${PROJECT_BINARY_DIR}/share/bash-completion TYPE DATA)
   install(FILES README.md CHANGELOG.md DESTINATION ${doc_dir})
-  install(DIRECTORY docs examples DESTINATION ${doc_dir} PATTERN __pycache__ EXCLUDE)
+  install(DIRECTORY docs examples DESTINATION ${doc_dir} PATTERN __pycache__ EXCLUDE PATTERN .* EXCLUDE)
 endif()

@@ -110,6 +110,15 @@ def test_find_package_from_cpp(prefix, tmp_path):
     assert_names_main(tmp_path / "own_name")
 
 
+def test_find_package_through_a_linked_folder(prefix, tmp_path):
+    """As with /lib, which is a link to usr/lib."""
+    for folder in prefix.glob("lib*"):
+        (tmp_path / folder.name).symlink_to(folder)
+    configure(tmp_path / "build", "C", f"-DCMAKE_PREFIX_PATH={tmp_path}")
+    compile_all(tmp_path / "build")
+    assert_prints_version(tmp_path / "build/version")
+
+
 def test_find_package_refuses_another_version(prefix, tmp_path):
     result = configure(tmp_path, "C", f"-DCMAKE_PREFIX_PATH={prefix}", "-DWANTED=0.0", status=1)
     assert f"version: {version()}" in result.stderr
