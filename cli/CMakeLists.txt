@@ -25,6 +25,7 @@ dverg_link_stand_ins(${PROJECT_BINARY_DIR}/libexec/dverg ../../bin/dverg)
 add_executable(dverg_manual_writer
   manual/main.cc manual/completion.cc manual/pages.cc manual/tables.cc
   "$<FILTER:$<TARGET_OBJECTS:dverg_command>,EXCLUDE,\\.dir/(\\./)?(main|options)\\.cc\\.o$>")
+add_dependencies(dverg_manual_writer dverg_command)
 set_target_properties(dverg_manual_writer PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 target_include_directories(dverg_manual_writer PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
