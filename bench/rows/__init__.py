@@ -1,9 +1,10 @@
 """The benchmark's rows, one module for each feature."""
 
 from bench.rows import (accesses, btf, builder, fields, frames, host, index, layout, logs, page,
-                        probes, recording, stacks, start, symbolize, threads, trace, types, unwind)
+                        probes, python, recording, stacks, start, symbolize, threads, trace, types,
+                        unwind)
 
 ALL = [*start.ROWS, *symbolize.ROWS, *stacks.ROWS, *frames.ROWS, *threads.ROWS, *unwind.ROWS,
        *types.ROWS, *builder.ROWS, *btf.ROWS, *layout.ROWS, *probes.ROWS, *trace.ROWS,
        *accesses.ROWS, *recording.ROWS,
-       *fields.ROWS, *page.ROWS, *logs.ROWS, *index.ROWS, *host.ROWS]
+       *fields.ROWS, *page.ROWS, *logs.ROWS, *index.ROWS, *host.ROWS, *python.ROWS]

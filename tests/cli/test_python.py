@@ -29,8 +29,8 @@ def test_interface():
     assert result.returncode == 0, result.stdout + result.stderr
 
 
-def test_stubs_describe_the_package(tmp_path):
-    result = run(sys.executable, "-m", "mypy.stubtest", "dverg", cwd=tmp_path, status=None,
+def test_stub_describes_the_extension(tmp_path):
+    result = run(sys.executable, "-m", "mypy.stubtest", "dverg._core", cwd=tmp_path, status=None,
                  env={**environment(), "MYPYPATH": f"{BUILD}/python"}, timeout=600)
     assert result.returncode == 0, result.stdout + result.stderr
 

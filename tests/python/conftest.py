@@ -1,13 +1,52 @@
 """tests/cli/test_python.py runs these in an interpreter of their own, which can import dverg."""
 
+import dataclasses
+import functools
 import os
+import types
+import typing
 
 import pytest
 from support import scenes
 from support.workshop import Workshop
 
+from dverg import _core
+
 # A sanitizer's runtime is for the interpreter, not for the programs that it starts.
 PRELOAD = os.environ.pop("LD_PRELOAD", "")
+
+hints_of = functools.cache(typing.get_type_hints)
+
+
+def fits(value, hint):
+    origin, parts = typing.get_origin(hint), typing.get_args(hint)
+    if origin in (typing.Union, types.UnionType):
+        return any(fits(value, part) for part in parts)
+    if origin is typing.Literal:
+        return value in parts
+    if origin is tuple:
+        return isinstance(value, tuple) and all(fits(each, parts[0]) for each in value)
+    return isinstance(value, origin or hint)
+
+
+def check_fields(value):
+    if isinstance(value, tuple):
+        for each in value[::1 + len(value) // 8]:  # of a long one, a sample
+            check_fields(each)
+    elif dataclasses.is_dataclass(value):
+        for field in dataclasses.fields(value):
+            content = getattr(value, field.name)
+            assert fits(content, hints_of(type(value))[field.name]), (field.name, value)
+            check_fields(content)
+    return value
+
+
+@pytest.fixture(autouse=True)
+def results_fit_their_annotations(monkeypatch):
+    """The extension fills the fields of results, so no type checker can see that."""
+    for name, function in vars(_core).items():
+        if callable(function):
+            monkeypatch.setattr(_core, name, lambda *given, f=function: check_fields(f(*given)))
 
 
 @pytest.fixture

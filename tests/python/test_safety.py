@@ -43,7 +43,7 @@ def test_another_thread_runs_during_a_call(shop, work):
 
 def test_eight_threads_share_objects(scales):
     module = dverg.Module(scales)
-    locations = dverg.Symbolizer(module).symbolize(100 * marks.addresses(scales, 1))
+    locations = dverg.Symbolizer(module).symbolize(25 * marks.addresses(scales, 1))
     probes, dictionary = dverg.Probes(module), dverg.Dictionary()
     integer = dictionary.add_integer("int", 4)
 

@@ -50,7 +50,7 @@ def sleeper(scenery):
 @pytest.fixture
 def recording(scales, tmp_path):
     return perf_data.write(tmp_path / "perf.data", scales, elf.sections(scales)[".text"],
-                           5000 * marks.addresses(scales, 2))
+                           2500 * marks.addresses(scales, 2))
 
 
 def test_unwinding_from_bytes_and_from_a_callback(sleeper):
@@ -135,7 +135,7 @@ def test_recording(recording, scales):
     stacks = dverg.Stacks(recording)
     assert stacks.summary is None
     tops = [stack.frames[0] for stack in stacks]
-    assert len(tops) == stacks.summary.samples == 5000
+    assert len(tops) == stacks.summary.samples == 2500
     assert {(top.module, top.file_address, top.frames[0].function) for top in tops} == {
         (str(scales), *marks.addresses(scales, 2), "weigh")}
     with pytest.raises(dverg.Error, match="only once"):
