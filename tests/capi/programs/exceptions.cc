@@ -1,0 +1,72 @@
+// C++ catches the library's exceptions by type, and none leaves the C interface, whichever
+// allocation fails. It asks about itself, so it needs -g -no-pie.
+#include <new>
+
+#include "check.h"
+#include "dverg/dictionary.h"
+#include "dverg/module.h"
+
+namespace {
+
+long allocations_left = -1;
+
+template <typename Exception, typename Work>
+Exception caught(const Work& work) {
+  try {
+    work();
+  } catch (const Exception& error) {
+    return error;
+  }
+  std::abort();
+}
+
+dverg_error* ask(const char* path) {
+  const auto address = reinterpret_cast<std::uint64_t>(&ask);
+  dverg_module* module = nullptr;
+  dverg_locations* locations = nullptr;
+  dverg_module_info* info = nullptr;
+  dverg_error* error = dverg_module_open(path, nullptr, 0, &module);
+  if (error == nullptr) error = dverg_symbolize(module, &address, 1, nullptr, 0, &locations);
+  if (error == nullptr) error = dverg_module_describe(module, &info, sizeof *info);
+  dverg_free(info);
+  dverg_locations_free(locations);
+  dverg_module_free(module);
+  return error;
+}
+
+// Returns how many attempts ran out of memory.
+long fail_each_allocation(const char* path, std::uint32_t final_code) {
+  for (long allowed = 0;; ++allowed) {
+    allocations_left = allowed;
+    dverg_error* error = ask(path);
+    allocations_left = -1;
+    if (dverg_error_code(error) != DVERG_ERROR_NO_MEMORY) {
+      FAILS(error, final_code);
+      return allowed;
+    }
+    FAILS(error, DVERG_ERROR_NO_MEMORY);
+  }
+}
+
+}  // namespace
+
+void* operator new(std::size_t size) {
+  if (allocations_left == 0) throw std::bad_alloc();
+  if (allocations_left > 0) --allocations_left;
+  return std::malloc(size);
+}
+void operator delete(void* memory) noexcept { std::free(memory); }
+void operator delete(void* memory, std::size_t) noexcept { std::free(memory); }
+
+int main(int, char** words) try {
+  CHECK(caught<dverg::Error>([] { dverg::Module::open("/no/such/file"); }).code() ==
+        dverg::ErrorCode::missing_file);
+  CHECK(caught<dverg::DictionaryError>([] { dverg::Dictionary().add_pointer(9); }).refusal() ==
+        dverg::Refusal::bad_id);
+
+  dverg_set_thread_limit(1);
+  CHECK(fail_each_allocation(words[0], 0) > 10);
+  CHECK(fail_each_allocation("/no/such/file", DVERG_ERROR_MISSING_FILE) > 1);
+} catch (...) {
+  return 1;
+}
