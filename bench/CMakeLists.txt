@@ -19,3 +19,7 @@ dverg_compile_options(symbolize_batch)
 add_executable(cycle_modules EXCLUDE_FROM_ALL tools/cycle_modules.cc)
 target_link_libraries(cycle_modules PRIVATE dverg)
 dverg_compile_options(cycle_modules)
+
+add_executable(walk_own_stack EXCLUDE_FROM_ALL tools/walk_own_stack.cc)
+target_link_libraries(walk_own_stack PRIVATE dverg_shared)
+dverg_compile_options(walk_own_stack)

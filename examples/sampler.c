@@ -2,7 +2,7 @@
 // the stacks in folded form, for a flame graph. It needs no root.
 //
 //   cc sampler.c -ldverg -o sampler && ./sampler COMMAND [ARGUMENT...]
-#define _GNU_SOURCE
+#define _GNU_SOURCE  // NOLINT(readability-identifier-naming)
 #include <dverg/dverg.h>
 #include <search.h>
 #include <spawn.h>
@@ -15,7 +15,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-struct tally {
+struct Tally {
   char* stack;
   long samples;
 };
@@ -55,18 +55,18 @@ static void print_functions(FILE* out, uint64_t instruction) {
 }
 
 static int by_stack(const void* one, const void* other) {
-  return strcmp(((const struct tally*)one)->stack, ((const struct tally*)other)->stack);
+  return strcmp(((const struct Tally*)one)->stack, ((const struct Tally*)other)->stack);
 }
 
 static void count_stack(const dverg_stack_frame* frames, size_t count, uint32_t end) {
-  struct tally* fresh = calloc(1, sizeof *fresh);
+  struct Tally* fresh = calloc(1, sizeof *fresh);
   size_t size;
   FILE* out = fresh ? open_memstream(&fresh->stack, &size) : NULL;
   if (!out) fail("out of memory");
   fputs(end == DVERG_END_ROOT ? "all" : "all;[truncated]", out);
-  while (count--) print_functions(out, frames[count].instruction);
-  struct tally** known =
-      fclose(out) == 0 ? (struct tally**)tsearch(fresh, &tallies, by_stack) : NULL;
+  while (count--) print_functions(out, frames[count].address - frames[count].is_return_address);
+  struct Tally** known =
+      fclose(out) == 0 ? (struct Tally**)tsearch(fresh, &tallies, by_stack) : NULL;
   if (!known) fail("out of memory");
   if ((*known)->samples++ == 0) return;
   free(fresh->stack);
@@ -77,8 +77,9 @@ static void sample(pid_t pid) {
   static char stack[1 << 16];
   struct user_regs_struct r;
   if (ptrace(PTRACE_GETREGS, pid, NULL, &r) != 0) return;
+  const struct iovec copy = {stack, sizeof stack};
   // NOLINTNEXTLINE(performance-no-int-to-ptr): it is the other process's address.
-  const struct iovec copy = {stack, sizeof stack}, original = {(void*)r.rsp, sizeof stack};
+  const struct iovec original = {(void*)r.rsp, sizeof stack};
   const ssize_t copied = process_vm_readv(pid, &copy, 1, &original, 1, 0);
   const dverg_thread thread = {
       .registers = {(1 << 17) - 1,
@@ -99,7 +100,7 @@ static void sample(pid_t pid) {
 }
 
 static void print_tally(const void* node, VISIT visit, int depth) {
-  const struct tally* tally = *(struct tally* const*)node;
+  const struct Tally* tally = *(struct Tally* const*)node;
   if (visit == postorder || visit == leaf) printf("%s %ld\n", tally->stack, tally->samples);
   (void)depth;
 }

@@ -21,6 +21,7 @@
 #include "dverg/c/accesses.h"
 #include "dverg/c/common.h"
 #include "dverg/c/dictionary.h"
+#include "dverg/c/index.h"
 #include "dverg/c/layout.h"
 #include "dverg/c/module.h"
 #include "dverg/c/probes.h"

@@ -22,14 +22,13 @@ static_assert(is_twin(DVERG_REFUSAL_WRONG_PARENT, Refusal::wrong_parent));
 dverg_error no_memory{DVERG_ERROR_NO_MEMORY, 0, "out of memory"};
 
 dverg_error* describe_exception() {
-  const auto make = [](auto code, const char* message, Refusal refusal = {}) {
-    return new dverg_error{static_cast<std::uint32_t>(code), static_cast<std::uint32_t>(refusal),
-                           message};
+  const auto make = [](auto code, const char* message, std::uint32_t refusal = 0) {
+    return new dverg_error{static_cast<std::uint32_t>(code), refusal, message};
   };
   try {
     throw;
   } catch (const DictionaryError& error) {
-    return make(error.code(), error.what(), error.refusal());
+    return make(error.code(), error.what(), static_cast<std::uint32_t>(error.refusal()));
   } catch (const Error& error) {
     return make(error.code(), error.what());
   } catch (const std::bad_alloc&) {

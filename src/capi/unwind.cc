@@ -20,7 +20,7 @@ struct dverg_space_builder {
 
 struct dverg_unwinder {
   Unwinder unwinder;
-  std::vector<StackFrame> frames;
+  std::vector<StackFrame> frames;    // for a caller whose frames have another size
   std::vector<Registers> registers;  // of the last walk
 };
 
@@ -30,6 +30,15 @@ static_assert(is_twin(DVERG_X86_32, Architecture::x86_32));
 static_assert(is_twin(DVERG_ORIGIN_FRAME_POINTER, FrameOrigin::frame_pointer));
 static_assert(is_twin(DVERG_END_NOT_RECORDED, stack_end_count - 1));
 static_assert(DVERG_UNMAPPED == StackFrame::unmapped);
+
+// The two are laid out alike, because converting each frame would add a fifth to a walk.
+static_assert(sizeof(dverg_stack_frame) == sizeof(StackFrame) &&
+              offsetof(dverg_stack_frame, mapping) == offsetof(StackFrame, mapping) &&
+              offsetof(dverg_stack_frame, origin) == offsetof(StackFrame, origin) &&
+              offsetof(dverg_stack_frame, is_return_address) ==
+                  offsetof(StackFrame, is_return_address) &&
+              offsetof(dverg_stack_frame, is_signal_return) ==
+                  offsetof(StackFrame, is_signal_return));
 
 class CallersMemory final : public Memory {
  public:
@@ -49,13 +58,26 @@ Architecture to_architecture(std::uint32_t number) {
   return choice(number, Architecture::x86_32, "architecture");
 }
 
-Registers registers_of(const dverg_thread& thread) {
-  Registers registers(to_architecture(thread.architecture));
-  for (std::uint64_t rest = thread.registers.known; rest != 0; rest &= rest - 1) {
+void copy_registers(const dverg_registers& from, Registers& to) {
+  for (std::uint64_t rest = from.known; rest != 0; rest &= rest - 1) {
     const int number = std::countr_zero(rest);
-    registers.set(number, thread.registers.values[number]);
+    to.set(number, from.values[number]);
   }
-  return registers;
+}
+
+WalkResult walk(dverg_unwinder& own, const AddressSpace& space, const dverg_thread& thread,
+                std::span<const std::uint8_t> stack, std::span<StackFrame> frames) {
+  check_flags(thread.flags, DVERG_UNWIND_REGISTERS);
+  const CallersMemory memory(thread);
+  ThreadState state{Registers(to_architecture(thread.architecture)), thread.stack_address, stack,
+                    thread.read_memory != nullptr ? &memory : nullptr, thread.signature_bits};
+  copy_registers(thread.registers, state.registers);
+  own.registers.clear();
+  if ((thread.flags & DVERG_UNWIND_REGISTERS) != 0)
+    own.registers.resize(frames.size(), state.registers);
+  const WalkResult result = own.unwinder.walk(state, space, frames, own.registers);
+  if (!own.registers.empty()) own.registers.resize(result.frames, state.registers);
+  return result;
 }
 
 AddressSpaceBuilder& builder_of(dverg_space_builder* builder) {
@@ -156,29 +178,20 @@ dverg_error* dverg_unwind(dverg_unwinder* unwinder, const dverg_space* space,
     dverg_unwinder& own = required(unwinder, "unwinder");
     const AddressSpace& code = required(space, "space").space;
     const Slots slots(items(frames, capacity, "frames").data(), frame_size);
-    const dverg_thread given = read_struct(&required(thread, "thread"), thread_size);
-    check_flags(given.flags, DVERG_UNWIND_REGISTERS);
-    const CallersMemory memory(given);
-    const ThreadState state{registers_of(given), given.stack_address,
-                            items(static_cast<const std::uint8_t*>(stack), stack_size, "stack"),
-                            given.read_memory != nullptr ? &memory : nullptr, given.signature_bits};
+    const std::span copy = items(static_cast<const std::uint8_t*>(stack), stack_size, "stack");
+    required(thread, "thread");
 
-    if (own.frames.size() < capacity) own.frames.resize(capacity);
-    own.registers.clear();
-    if ((given.flags & DVERG_UNWIND_REGISTERS) != 0)
-      own.registers.resize(capacity, state.registers);
-    const std::span found = std::span(own.frames).first(capacity);
-    const WalkResult walk = own.unwinder.walk(state, code, found, own.registers);
-    if (!own.registers.empty()) own.registers.resize(walk.frames, state.registers);
-
-    for (std::size_t i = 0; i < walk.frames; ++i) {
-      const StackFrame& frame = found[i];
-      slots.put(i, {frame.address, frame.instruction(), frame.mapping,
-                    static_cast<std::uint8_t>(frame.origin), frame.is_return_address,
-                    frame.is_signal_return});
-    }
-    walked = walk.frames;
-    reason = static_cast<std::uint32_t>(walk.end);
+    const bool is_in_place = frame_size == sizeof *frames;
+    if (!is_in_place) own.frames.resize(capacity);
+    const std::span found(is_in_place ? reinterpret_cast<StackFrame*>(frames) : own.frames.data(),
+                          capacity);
+    const WalkResult result = thread_size == sizeof *thread
+                                  ? walk(own, code, *thread, copy, found)
+                                  : walk(own, code, read_struct(thread, thread_size), copy, found);
+    for (std::size_t i = 0; !is_in_place && i < result.frames; ++i)
+      slots.put(i, std::bit_cast<dverg_stack_frame>(found[i]));
+    walked = result.frames;
+    reason = static_cast<std::uint32_t>(result.end);
   });
 }
 

@@ -2,6 +2,7 @@
 
 import re
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -164,7 +165,7 @@ def test_layouts(ask, workshop, loose, format_):
     if format_ != "dwarf":
         ask("convert", loose, FORMATS[format_], workshop / "types", loose)
     head = [["struct loose", 32, 2], ["c", 0, 8], ["l", 64, 64], ["d", 128, 8], ["p", 160, 64]]
-    waste = ["struct loose", 32, 24]
+    waste = ["loose", 32, 24]
     plain, expanded, reordered = (ask("layout", loose, FORMATS[format_], view, "loose")
                                   for view in range(3))
     assert plain == table([*head, waste])
@@ -177,6 +178,25 @@ def test_conversions_are_the_commands(ask, workshop, loose, format_):
     ask("convert", loose, FORMATS[format_], workshop / "ours")
     dverg("types", loose, "--to", format_, "-o", workshop / "theirs")
     assert (workshop / "ours").read_bytes() == (workshop / "theirs").read_bytes()
+
+
+def test_indexes(ask, scales):
+    question = ["symbolize", scales, 0, 0, *elf.function_addresses(scales)]
+    before = ask(*question)
+    (path, size, build_id), = ask("index", scales)
+    assert (Path(path).stat().st_size, build_id) == (int(size), elf.build_id(scales))
+    assert path in dverg("index", "--list").stdout
+    assert ask(*question) == before
+    assert ask("unindex", scales) == [[path, size, build_id]]
+    assert not Path(path).exists()
+
+
+def test_the_program_of_the_manual(workshop, scales):
+    source = workshop / "manual.c"
+    source.write_text(re.search("```c\n(.*?)```", (library.ROOT / "docs/c.md").read_text(), re.S)[1])
+    program = library.build(source, workshop / "manual")
+    output = run(program, scales, hex(marks.deepest_address(scales))).stdout
+    assert output == "clamp\nscale\nweigh\n"
 
 
 def test_the_sampler_finds_whole_stacks(workshop):

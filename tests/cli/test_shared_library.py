@@ -21,13 +21,13 @@ def demangled(names):
 
 
 def declarations(node, is_public=True):
-    """Yields each function, and whether a user's call of it needs the library."""
+    """Yields each function, with whether it is public and whether the header defines it."""
     if node.get("kind") in FUNCTIONS:
         is_inline = (any(part["kind"] == "CompoundStmt" for part in node.get("inner", []))
                      or node.keys() & {"isImplicit", "explicitlyDefaulted", "explicitlyDeleted",
                                        "pure", "inline", "constexpr"})
         if "mangledName" in node:
-            yield node["mangledName"], is_public and not is_inline
+            yield node["mangledName"], is_public, bool(is_inline)
         return
     is_open = node.get("tagUsed") != "class"
     for part in node.get("inner", []):
@@ -51,10 +51,11 @@ def test_it_exports_the_public_headers_and_nothing_else():
 
     declared = cpp_declarations()
     exported = demangled(name for name in names if name.startswith("_Z"))
-    needed = demangled(name for name, is_needed in declared if is_needed)
+    needed = demangled({name for name, is_public, _ in declared if is_public}
+                       - {name for name, _, is_inline in declared if is_inline})
     assert len(needed) > 200
     assert needed - exported == set()
-    others = exported - demangled(name for name, _ in declared)
+    others = exported - demangled(name for name, _, _ in declared)
     assert {re.sub(r"^(typeinfo( name)?|vtable) for ", "", name) for name in others} == {
         "dverg::Error", "dverg::DictionaryError", "dverg::Memory"}
 

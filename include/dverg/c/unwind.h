@@ -88,11 +88,12 @@ enum dverg_frame_origin {
 
 #define DVERG_UNMAPPED UINT32_MAX
 
+// Locate and symbolize `address - is_return_address`: a return address may lie past the end of the
+// caller.
 typedef struct dverg_stack_frame {
-  uint64_t address;      // in the process
-  uint64_t instruction;  // what to locate: a return address may lie past the end of the caller
-  uint32_t mapping;      // its index in the address space, or DVERG_UNMAPPED
-  uint8_t origin;        // a `dverg_frame_origin`
+  uint64_t address;  // in the process
+  uint32_t mapping;  // its index in the address space, or DVERG_UNMAPPED
+  uint8_t origin;    // a `dverg_frame_origin`
   bool is_return_address;
   bool is_signal_return;  // the trampoline to which a signal handler returns
 } dverg_stack_frame;

@@ -2,6 +2,7 @@
 // Usage: ask QUESTION FILE [WORD...]
 #include "check.h"
 
+static const char* path;
 static dverg_module* module;
 static char** words;
 static size_t word_count;
@@ -173,20 +174,45 @@ static void describe(void) {
   dverg_free(info);
 }
 
+static void print_index(dverg_index* index) {
+  printf("%.*s\t%lu\t%.*s\n", TEXT(index->path), index->size, TEXT(index->build_id));
+  dverg_free(index);
+}
+
+static void write_index(void) {
+  dverg_index* index;
+  OK(dverg_index_write(path, NULL, 0, &index, sizeof *index));
+  print_index(index);
+}
+
+static void clear_index(void) {
+  dverg_index* indexes;
+  size_t count;
+  OK(dverg_index_list(&indexes, sizeof *indexes, &count));
+  CHECK(count == 1 && is(indexes->problem, ""));
+  dverg_free(indexes);
+  OK(dverg_index_clear(path, NULL, 0, &indexes, sizeof *indexes, &count));
+  print_index(indexes);
+  OK(dverg_index_clear_all(&indexes, sizeof *indexes, &count));
+  CHECK(count == 0);
+  dverg_free(indexes);
+}
+
 int main(int argc, char** argv) {
   const struct {
     const char* name;
     void (*answer)(void);
-  } questions[] = {{"symbolize", symbolize}, {"probe", probe},   {"visit", visit},
-                   {"at", accesses_at},      {"layout", layout}, {"convert", convert},
-                   {"describe", describe}};
+  } questions[] = {{"symbolize", symbolize}, {"probe", probe},       {"visit", visit},
+                   {"at", accesses_at},      {"layout", layout},     {"convert", convert},
+                   {"describe", describe},   {"index", write_index}, {"unindex", clear_index}};
   const dverg_prefix prefix = {getenv("OLD_PREFIX"), "/new"};
   const dverg_module_options options = {.debug_file = getenv("DEBUG_FILE"),
                                         .prefix_map = &prefix,
                                         .prefix_count = prefix.from != NULL};
+  path = argv[2];
   words = argv + 3;
   word_count = (size_t)argc - 3;
-  OK(dverg_module_open(argv[2], &options, sizeof options, &module));
+  OK(dverg_module_open(path, &options, sizeof options, &module));
   for (size_t i = 0; i < sizeof questions / sizeof *questions; ++i) {
     if (strcmp(argv[1], questions[i].name) == 0) questions[i].answer();
   }

@@ -1,5 +1,5 @@
-// C++ catches the library's exceptions by type, and none leaves the C interface, whichever
-// allocation fails. It asks about itself, so it needs -g -no-pie.
+// C++ catches the library's exceptions by type, and the C interface reports failed allocations.
+// Symbolizing is left out of that: Abseil's tables do not survive one, as docs/c.md says.
 #include <new>
 
 #include "check.h"
@@ -21,15 +21,11 @@ Exception caught(const Work& work) {
 }
 
 dverg_error* ask(const char* path) {
-  const auto address = reinterpret_cast<std::uint64_t>(&ask);
   dverg_module* module = nullptr;
-  dverg_locations* locations = nullptr;
   dverg_module_info* info = nullptr;
   dverg_error* error = dverg_module_open(path, nullptr, 0, &module);
-  if (error == nullptr) error = dverg_symbolize(module, &address, 1, nullptr, 0, &locations);
   if (error == nullptr) error = dverg_module_describe(module, &info, sizeof *info);
   dverg_free(info);
-  dverg_locations_free(locations);
   dverg_module_free(module);
   return error;
 }

@@ -1,5 +1,5 @@
 // Unwinds its own stack, and compares that with what the C library's backtrace() finds.
-#define _GNU_SOURCE
+#define _GNU_SOURCE  // NOLINT(readability-identifier-naming)
 #include <execinfo.h>
 #include <link.h>
 #include <ucontext.h>
@@ -41,8 +41,10 @@ __attribute__((noinline, no_sanitize("address"))) static void capture(void) {
 }
 
 static int compare(const void* one, const void* other) {
-  callers_frame = __builtin_frame_address(0);
-  if (!stack) capture();
+  if (!stack) {
+    callers_frame = __builtin_frame_address(0);
+    capture();
+  }
   return *(const int*)one - *(const int*)other;
 }
 
@@ -66,14 +68,31 @@ static uint32_t walk(const dverg_space* space, size_t copied, size_t capacity) {
   CHECK(count > 5 && truth_count - count <= 1);
   for (size_t i = 1; i < count; ++i) {
     CHECK(frames[i].address == (uintptr_t)truth[truth_count - count + i]);
-    CHECK(frames[i].is_return_address && frames[i].instruction == frames[i].address - 1);
+    CHECK(frames[i].is_return_address && frames[i].mapping != DVERG_UNMAPPED &&
+          !frames[i].is_signal_return);
   }
   return end;
+}
+
+// With a later header's frames, which the library cannot fill in place.
+static void check_wider_frames(const dverg_space* space) {
+  struct {
+    dverg_stack_frame known;
+    uint64_t future;
+  } frames[CAPACITY];
+  size_t count;
+  uint32_t end;
+  memset(frames, 0x5a, sizeof frames);
+  OK(dverg_unwind(unwinder, space, &thread, sizeof thread, stack, stack_size, &frames->known,
+                  sizeof *frames, CAPACITY, &count, &end));
+  CHECK(end == DVERG_END_ROOT && frames[count - 1].future == 0 && frames[count].future != 0);
+  CHECK(frames[count - 1].known.address == (uintptr_t)truth[truth_count - 1]);
 }
 
 static void check_walks(const dverg_space* space) {
   dverg_registers registers;
   int reads = 0;
+  check_wider_frames(space);
   CHECK(walk(space, stack_size, CAPACITY) == DVERG_END_ROOT);
   INVALID(dverg_unwinder_registers(unwinder, 0, &registers));
   CHECK(walk(space, stack_size, 2) == DVERG_END_TOO_DEEP);
