@@ -22,6 +22,7 @@ struct Tally {
 
 static dverg_processes* processes;
 static dverg_space* space;
+static dverg_space* old_space;
 static dverg_unwinder* unwinder;
 static void* tallies;  // a tree, by stack
 
@@ -73,6 +74,13 @@ static void count_stack(const dverg_stack_frame* frames, size_t count, uint32_t 
   free(fresh);
 }
 
+static bool read_mappings(pid_t pid) {
+  dverg_space_free(old_space);
+  old_space = space;  // so that the new one finds its modules still open
+  dverg_error_free(dverg_processes_space(processes, pid, &space));
+  return space != NULL;  // or else it is exiting
+}
+
 static void sample(pid_t pid) {
   static char stack[1 << 16];
   struct user_regs_struct r;
@@ -89,14 +97,14 @@ static void sample(pid_t pid) {
       .stack_address = r.rsp};
   dverg_stack_frame frames[512];
   size_t count;
-  uint32_t end;
-  // The program may have loaded or unloaded code. The new space shares the old one's modules.
-  dverg_space* old = space;
-  check(dverg_processes_space(processes, pid, &space));
-  check(dverg_unwind(unwinder, space, &thread, sizeof thread, stack, copied > 0 ? copied : 0,
-                     frames, sizeof *frames, 512, &count, &end));
+  uint32_t end = DVERG_END_NOT_RECORDED;
+  // If a walk stops short, the program may have mapped new code.
+  for (int attempt = 0; attempt < 2 && end != DVERG_END_ROOT; ++attempt) {
+    if ((attempt > 0 || !space) && !read_mappings(pid)) return;
+    check(dverg_unwind(unwinder, space, &thread, sizeof thread, stack, copied > 0 ? copied : 0,
+                       frames, sizeof *frames, 512, &count, &end));
+  }
   count_stack(frames, count, end);
-  dverg_space_free(old);
 }
 
 static void print_tally(const void* node, VISIT visit, int depth) {

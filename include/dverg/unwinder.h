@@ -67,7 +67,8 @@ class DVERG_API AddressSpaceBuilder {
 };
 
 // Reads the address spaces of running processes, and stops none. They may be in containers, and
-// their files may have been replaced. Address spaces share a module while any of them holds it.
+// their files may have been replaced. Address spaces share a module with a build id, while any
+// that has used it lives.
 class DVERG_API Processes {
  public:
   explicit Processes(ModuleOptions options = {});

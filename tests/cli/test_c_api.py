@@ -193,7 +193,8 @@ def test_indexes(ask, scales):
 
 def test_the_program_of_the_manual(workshop, scales):
     source = workshop / "manual.c"
-    source.write_text(re.search("```c\n(.*?)```", (library.ROOT / "docs/c.md").read_text(), re.S)[1])
+    page = (library.ROOT / "docs/c.md").read_text()
+    source.write_text(re.search("```c\n(.*?)```", page, re.S)[1])
     program = library.build(source, workshop / "manual")
     output = run(program, scales, hex(marks.deepest_address(scales))).stdout
     assert output == "clamp\nscale\nweigh\n"

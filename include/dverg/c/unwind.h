@@ -16,8 +16,8 @@ DVERG_API dverg_error* dverg_space_locate(const dverg_space* space, uint64_t add
                                           dverg_module** module, uint64_t* module_address);
 
 // Reads the address spaces of running processes, and stops none. They may be in containers, and
-// their files may have been replaced. Spaces share a module while any of them holds it.
-// Threads: any, at any time.
+// their files may have been replaced. Spaces share a module with a build id, while any that has
+// used it lives. Threads: any, at any time.
 typedef struct dverg_processes dverg_processes;
 
 DVERG_API dverg_error* dverg_processes_new(const dverg_module_options* options, size_t options_size,

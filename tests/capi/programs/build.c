@@ -3,6 +3,7 @@
 
 #define ROOT DVERG_TYPE_ROOT
 
+// NOLINTBEGIN(readability-identifier-naming): the dictionary has the same names.
 enum colour { red = -1, black = 7 };
 struct node {
   char tag;
@@ -12,6 +13,7 @@ struct node {
   double weights[3];
   int (*visit)(const struct node*, ...);
 };
+// NOLINTEND(readability-identifier-naming)
 
 static dverg_type_id add_integer(dverg_dictionary* types, const char* name, uint32_t size,
                                  uint32_t flags) {
@@ -230,7 +232,7 @@ static void from_own_dwarf(const char* self) {
   dverg_dictionary_free(types);
 }
 
-struct node example;
+static struct node example;
 
 int main(int argc, char** argv) {
   const dverg_write_options options = {.compression = DVERG_COMPRESS_FROM_SIZE};

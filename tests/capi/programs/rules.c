@@ -1,10 +1,10 @@
 // The rules of dverg/dverg.h, and the module cache. It asks about itself, so it needs -g -no-pie.
 #include "check.h"
 
-#define GUARD 0x5a
+enum { guard = 0x5a };
 
 int main(int argc, char** argv);
-long some_data[3];
+static long some_data[3];
 
 static bool all_are(const void* bytes, size_t size, int value) {
   for (size_t i = 0; i < size; ++i) {
@@ -72,23 +72,23 @@ static void results_grow(const dverg_module* module) {
   struct {
     dverg_string function, file;
   } old[3];
-  memset(old, GUARD, sizeof old);
+  memset(old, guard, sizeof old);
   dverg_cursor cursor = {0};
   OK(dverg_locations_frames(locations, &cursor, (dverg_frame*)old, sizeof *old, 3, &count));
   CHECK(count == 2 && cursor.index == 4 && is(old[0].function, "main") &&
         is(old[1].function, "errors"));
-  CHECK(all_are(&old[2], sizeof *old, GUARD));
+  CHECK(all_are(&old[2], sizeof *old, guard));
 
   struct {
     dverg_frame known;
     char future[24];
   } newer[3];
-  memset(newer, GUARD, sizeof newer);
+  memset(newer, guard, sizeof newer);
   cursor.index = 0;
   OK(dverg_locations_frames(locations, &cursor, &newer->known, sizeof *newer, 3, &count));
   CHECK(count == 2 && newer[1].known.index == 3 && is(newer[1].known.function, "errors"));
   CHECK(all_are(newer[0].future, 24, 0) && all_are(newer[1].future, 24, 0));
-  CHECK(all_are(&newer[2], sizeof *newer, GUARD) && is(newer[0].known.declaration_file, ""));
+  CHECK(all_are(&newer[2], sizeof *newer, guard) && is(newer[0].known.declaration_file, ""));
 
   dverg_location data;
   dverg_string alias;
@@ -101,7 +101,7 @@ static void results_grow(const dverg_module* module) {
 }
 
 void other_name(void) __attribute__((alias("first_name")));
-void first_name(void) {}
+static void first_name(void) {}
 
 static void aliases(const dverg_module* module) {
   const uint64_t address = (uintptr_t)first_name;

@@ -7,14 +7,14 @@
 
 #include "check.h"
 
-#define CAPACITY 64
+enum { most_frames = 64 };
 
 static dverg_unwinder* unwinder;
 static dverg_thread thread;
 static char* stack;
 static size_t stack_size;
 static const char* stack_end;
-static void* truth[CAPACITY];
+static void* truth[most_frames];
 static size_t truth_count;
 static void* callers_frame;
 
@@ -27,7 +27,7 @@ static void set_register(const char* name, greg_t value) {
 
 __attribute__((noinline, no_sanitize("address"))) static void capture(void) {
   ucontext_t context;
-  truth_count = (size_t)backtrace(truth, CAPACITY);
+  truth_count = (size_t)backtrace(truth, most_frames);
   getcontext(&context);
   const greg_t* saved = context.uc_mcontext.gregs;
   set_register("rip", saved[REG_RIP]);
@@ -57,7 +57,7 @@ static bool read_copy(void* reads, uint64_t address, void* into, size_t size) {
 }
 
 static uint32_t walk(const dverg_space* space, size_t copied, size_t capacity) {
-  dverg_stack_frame frames[CAPACITY];
+  dverg_stack_frame frames[most_frames];
   size_t count;
   uint32_t end;
   OK(dverg_unwind(unwinder, space, &thread, sizeof thread, stack, copied, frames, sizeof *frames,
@@ -79,12 +79,12 @@ static void check_wider_frames(const dverg_space* space) {
   struct {
     dverg_stack_frame known;
     uint64_t future;
-  } frames[CAPACITY];
+  } frames[most_frames];
   size_t count;
   uint32_t end;
   memset(frames, 0x5a, sizeof frames);
   OK(dverg_unwind(unwinder, space, &thread, sizeof thread, stack, stack_size, &frames->known,
-                  sizeof *frames, CAPACITY, &count, &end));
+                  sizeof *frames, most_frames, &count, &end));
   CHECK(end == DVERG_END_ROOT && frames[count - 1].future == 0 && frames[count].future != 0);
   CHECK(frames[count - 1].known.address == (uintptr_t)truth[truth_count - 1]);
 }
@@ -93,18 +93,18 @@ static void check_walks(const dverg_space* space) {
   dverg_registers registers;
   int reads = 0;
   check_wider_frames(space);
-  CHECK(walk(space, stack_size, CAPACITY) == DVERG_END_ROOT);
+  CHECK(walk(space, stack_size, most_frames) == DVERG_END_ROOT);
   INVALID(dverg_unwinder_registers(unwinder, 0, &registers));
   CHECK(walk(space, stack_size, 2) == DVERG_END_TOO_DEEP);
-  CHECK(is(dverg_stack_end_name(walk(space, 0, CAPACITY)), "stack_dump_too_short"));
+  CHECK(is(dverg_stack_end_name(walk(space, 0, most_frames)), "stack_dump_too_short"));
 
   thread.read_memory = read_copy;
   thread.context = &reads;
   thread.flags = DVERG_UNWIND_REGISTERS;
-  CHECK(walk(space, 0, CAPACITY) == DVERG_END_ROOT && reads > 0);
+  CHECK(walk(space, 0, most_frames) == DVERG_END_ROOT && reads > 0);
   OK(dverg_unwinder_registers(unwinder, 1, &registers));
   CHECK(registers.known >> 6 & 1 && registers.values[6] == (uintptr_t)callers_frame);
-  INVALID(dverg_unwinder_registers(unwinder, CAPACITY - 1, &registers));
+  INVALID(dverg_unwinder_registers(unwinder, most_frames - 1, &registers));
   thread.read_memory = NULL;
   thread.flags = 0;
 }
@@ -144,7 +144,7 @@ static void with_builder(void) {
   OK(dverg_space_builder_unmap(parent, 0, UINT64_MAX));
   OK(dverg_space_builder_map_anonymous(parent, (uintptr_t)compare, (uintptr_t)compare + 1));
   OK(dverg_space_builder_snapshot(parent, &space));
-  CHECK(module_of_compare(space) == NULL && walk(space, stack_size, CAPACITY) != DVERG_END_ROOT);
+  CHECK(module_of_compare(space) == NULL && walk(space, stack_size, most_frames) != DVERG_END_ROOT);
   dverg_space_free(space);
   OK(dverg_space_builder_snapshot(child, &space));
   dverg_space_builder_free(parent);
