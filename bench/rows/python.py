@@ -25,4 +25,4 @@ ROWS = [Row(f"import {how} {warmth} {batch_size} {name}", Target(speedup=1 / 2),
             partial(_contenders, how, warmth, name, batch_size))
         for name in ("python", "vmlinux") for how in ("call", "read")
         for warmth, batch_size in (("cold", inputs.ADDRESS_COUNT), ("warm", inputs.ADDRESS_COUNT),
-                                   ("warm", 32))]
+                                   ("warm", 32), ("warm", 4))]

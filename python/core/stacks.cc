@@ -171,15 +171,20 @@ class Batch {
     end = std::min(end, size());
     begin = std::min(begin, end);
     const std::span part(locations_.begin() + static_cast<std::ptrdiff_t>(begin), end - begin);
-    // The frames lie in the order of their units, so each would be a cache miss.
-    for (const Location& location : part) __builtin_prefetch(location.frames.data());
     return tuple_of(part, [&](const Location& location) {
+      // The frames lie in the order of their units, so each would be a cache miss.
+      for (const Frame& frame : locations_[std::min(begin + look_ahead, size() - 1)].frames) {
+        __builtin_prefetch(&frame.function);
+        __builtin_prefetch(&frame.inlined);
+      }
       return record(addresses_[begin++], maker_.frames(location), LocationMaker::symbol(location),
                     location.aliases, known(location.function_address));
     });
   }
 
  private:
+  static constexpr std::size_t look_ahead = 8;
+
   std::vector<std::uint64_t> addresses_;
   Locations locations_;
   LocationMaker maker_;

@@ -3,7 +3,7 @@
 import operator
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, repeat
+from itertools import chain, count, repeat
 from typing import SupportsIndex, overload
 
 from dverg import _core
@@ -46,24 +46,24 @@ class Location(Record):
 class Locations(Sequence[Location]):
     """The answers to a batch, in the order asked. Each becomes an object as it is read."""
 
-    __slots__ = ("_handle", "_size")
+    __slots__ = ("_handle",)
 
     def __init__(self, handle: object) -> None:
         self._handle = handle
-        self._size = _core.batch_size(handle)
 
     def __repr__(self) -> str:
-        return f"<Locations of {self._size} addresses>"
+        return f"<Locations of {len(self)} addresses>"
 
     def __len__(self) -> int:
-        return self._size
+        return _core.batch_size(self._handle)
 
     def __iter__(self) -> Iterator[Location]:
-        if self._size <= _CHUNK:
-            return iter(_core.batch_slice(self._handle, 0, _CHUNK))
-        return chain.from_iterable(map(_core.batch_slice, repeat(self._handle),
-                                       range(0, self._size, _CHUNK),
-                                       range(_CHUNK, self._size + _CHUNK, _CHUNK)))
+        first = _core.batch_slice(self._handle, 0, _CHUNK)
+        if len(first) < _CHUNK:
+            return iter(first)
+        rest = map(_core.batch_slice, repeat(self._handle), range(_CHUNK, len(self), _CHUNK),
+                   count(2 * _CHUNK, _CHUNK))
+        return chain(first, chain.from_iterable(rest))
 
     @overload
     def __getitem__(self, index: int) -> Location: ...
@@ -73,11 +73,11 @@ class Locations(Sequence[Location]):
 
     def __getitem__(self, index: int | slice) -> Location | list[Location]:
         if isinstance(index, slice):
-            return [self[each] for each in range(self._size)[index]]
-        position = operator.index(index)
-        if not -self._size <= position < self._size:
+            return [self[each] for each in range(len(self))[index]]
+        position, size = operator.index(index), len(self)
+        if not -size <= position < size:
             raise IndexError("Locations index out of range")
-        position %= self._size
+        position %= size
         return _core.batch_slice(self._handle, position, position + 1)[0]
 
 

@@ -2,11 +2,12 @@
 
 import re
 import signal
+import sys
 from types import SimpleNamespace
 
 import pytest
 
-from support import guest, scenes
+from support import guest, python_package, scenes
 from support.command import dverg, json_lines, only_line, run
 from support.stepper import IS_WIDE
 from support.workshop import Workshop
@@ -102,6 +103,7 @@ def dumps(tmp_path_factory):
         (results.root / "work" / name).unlink()
     return SimpleNamespace(
         workshop=workshop, stripped=stripped, debug_file=debug_file, command=command,
+        results=results,
         stacks=lambda core, *flags: json_lines(command("stacks", core, "--json", *flags)))
 
 
@@ -125,6 +127,25 @@ def test_crash_is_explained(dumps, build, scene):
     else:
         assert re.fullmatch(description, crash["fault"]["description"])
         assert crash["fault"]["handled"] == scene.startswith("handler")
+
+
+def test_crash_in_python(dumps):
+    script = """if True:
+        import dataclasses, dverg, json, sys
+        [stack] = dverg.Stacks(sys.argv[1], options=dverg.ModuleOptions(sysroot=sys.argv[2]))
+        print(json.dumps(dataclasses.asdict(stack.crash)))
+    """
+    crash, = json_lines(run(sys.executable, "-c", script, dumps.results.out / "clang-O2.poison",
+                            dumps.results.root, env=python_package.environment()))
+    stack, = dumps.stacks("clang-O2.poison")
+    fault = crash.pop("fault")
+    assert fault.pop("access")["offset"] == 16
+    assert fault == {
+        "description": SCENES["poison"][2], "action": "write", "cause": "non_canonical",
+        "address": POISON + 16, "size": 8, "was_handled": False,
+        "instruction": "mov %rsi, 0x10(%rdi)",
+        "instruction_address": int(stack["frames"][0]["address"], 16)}
+    assert (crash["tid"], crash["signal"], crash["signal_name"]) == (stack["tid"], 11, "SIGSEGV")
 
 
 def test_parts_of_a_fault(dumps):

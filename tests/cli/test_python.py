@@ -6,21 +6,11 @@ import sys
 import pytest
 from support import source_copy
 from support.command import BUILD, dverg, run
-from support.source_copy import BUILD_TIMEOUT_SECONDS, SOURCE, cmake_setting
+from support.python_package import environment
+from support.source_copy import BUILD_TIMEOUT_SECONDS, SOURCE
 from support.stepper import IS_WIDE
 
 EXAMPLE = SOURCE / "examples/inlined_bytes.py"
-
-
-def environment():
-    """An interpreter that was built without sanitizers needs their runtime before all else."""
-    variables = {"PYTHONPATH": f"{BUILD}/python:{SOURCE}/tests/cli"}
-    sanitizers = cmake_setting("DVERG_SANITIZE")
-    for sanitizer, runtime in (("address", "libasan.so"), ("thread", "libtsan.so")):
-        if sanitizer in sanitizers:
-            path = run("g++", f"-print-file-name={runtime}").stdout.strip()
-            variables |= {"LD_PRELOAD": f"{path} libstdc++.so.6", "ASAN_OPTIONS": "detect_leaks=0"}
-    return variables
 
 
 def test_interface():
