@@ -29,6 +29,7 @@ dverg_checker(dverg_stepper -O1 ${stepper_sources})
 dverg_checker(dverg_value_checker -O0 variables/checker/main.cc ${native_stepping})
 dverg_checker(dverg_flow_checker -O0 code/checker/main.cc ${native_stepping})
 dverg_checker(dverg_thread_checker -O0 engine/checker/main.cc)
+dverg_checker(dverg_index_checker -O1 symbolize/checker/main.cc)
 
 foreach(example annotate build_dictionary sum_values)
   add_executable(${example} ${PROJECT_SOURCE_DIR}/examples/${example}.cc)

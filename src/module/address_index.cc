@@ -6,6 +6,7 @@
 #include <cstddef>
 
 #include "base/format.h"
+#include "module/limits.h"
 
 namespace dverg::module {
 
@@ -136,7 +137,7 @@ void AddressIndex::read_scopes(const Chunk& chunk, std::uint64_t offset, Answer&
       scope.entry_address = record.sleb();
       return;
     }
-    if (to_caller > offset) fail();
+    if (to_caller > offset || answer.scopes.size() > limits::indexed_calls) fail();
     offset -= to_caller;
     scope.call = {link(chunk.files, record.uleb()), narrow(record.uleb()), narrow(record.uleb()),
                   narrow(record.uleb())};

@@ -38,6 +38,13 @@ bool is_private(const struct stat& status) {
   return status.st_uid == ::geteuid() && (status.st_mode & (S_IWGRP | S_IWOTH)) == 0;
 }
 
+Error not_private(const std::string& folder) {
+  return {ErrorCode::io,
+          "another user owns this folder, or may write to it; set XDG_CACHE_HOME to a folder that "
+          "is yours alone",
+          {.file = folder}};
+}
+
 // What is mapped need not be what the path names by now.
 std::string contents_stamp(const elf::File& file) {
   const Bytes id = elf::build_id(file);
@@ -230,19 +237,22 @@ void prepare_index_folder() {
   if (folder.empty()) {
     throw Error(ErrorCode::io, "there is no folder for indexes: set XDG_CACHE_HOME or HOME");
   }
+  // Under sudo the cache may be the caller's, who could lead root's writes elsewhere, and who
+  // could not use a folder that root made there.
+  struct stat status{};
+  fs::path above = fs::absolute(folder).parent_path();
+  while (::stat(above.c_str(), &status) != 0 && above.has_relative_path()) {
+    above = above.parent_path();
+  }
+  if (::geteuid() == 0 && status.st_uid != 0) throw not_private(above);
+
   fs::path made;
   for (const fs::path& part : fs::path(folder)) {
     made /= part;
     if (::mkdir(made.c_str(), S_IRWXU) != 0 && errno != EEXIST) throw io_error(made);
   }
-  struct stat status{};
   if (::stat((folder + '/').c_str(), &status) != 0) throw io_error(folder);
-  if (!is_private(status)) {
-    throw Error(ErrorCode::io,
-                "another user owns this folder, or may write to it; change its mode, or set "
-                "XDG_CACHE_HOME to a folder of your own",
-                {.file = folder});
-  }
+  if (!is_private(status)) throw not_private(folder);
 }
 
 void store_index(const std::string& path, std::span<const std::string_view> parts) {

@@ -108,13 +108,16 @@ class ChunkBuilder {
     }
     std::span<const LineRow> lines = lines_;
     ChunkWriter::Row row;
+    std::uint32_t file = 0;
     if (function != nullptr) row.scope = scope_at(*function, begin);
     rows_.clear();
     for (std::uint64_t address = begin; address < end;) {
       if (!lines.empty() && lines.front().address <= address) {
         const LineRow& line = lines.front();
-        row = {row.scope, 1 + chunk_->add_file(match.unit->line_program()->path(line.file)),
-               line.line, line.column, line.discriminator};
+        if (row.file == 0 || line.file != file)
+          row.file = 1 + chunk_->add_file(match.unit->line_program()->path(line.file));
+        file = line.file;
+        row = {row.scope, row.file, line.line, line.column, line.discriminator};
         lines = lines.subspan(1);
       }
       if (!calls.empty() && calls.front() == address) {
@@ -132,8 +135,16 @@ class ChunkBuilder {
     lines_.clear();
     if (!match.row) return;
     lines_.push_back(*match.row);
-    match.unit->line_index().run_from(match.sequence, begin + 1, [&](const LineRow& row, auto) {
+    const dwarf::LineProgram& program = *match.unit->line_program();
+    const auto& from =
+        match.sequence[count_at_most(match.sequence, begin,
+                                     [](const auto& point) { return point.address; }) -
+                       1];
+    const LineRow first{from.address, from.file, from.line, from.column};
+    // The piece lies inside the sequence, so a row at or after its end is sure to come.
+    program.run(program.resume(first, from.program_offset), [&](const LineRow& row, auto&) {
       if (row.address >= end) return false;
+      if (row.address <= begin) return true;
       if (row.address == lines_.back().address) lines_.pop_back();
       lines_.push_back(row);
       return true;
@@ -252,7 +263,14 @@ void build_index(const module::Module& module, module::IndexWriter& writer) {
       }
     }
   });
-  for (ChunkWriter& chunk : chunks) writer.add_chunk(std::exchange(chunk, {}));
+  // Joining takes one thread, so the others look for variables meanwhile.
+  parallel_for(2, debug.threads(), [&](std::size_t task, unsigned) {
+    if (task == 1) {
+      debug.variables();
+      return;
+    }
+    for (ChunkWriter& chunk : chunks) writer.add_chunk(std::exchange(chunk, {}));
+  });
   add_variables(debug, writer);
 }
 
