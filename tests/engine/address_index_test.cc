@@ -134,7 +134,7 @@ TEST_F(Index, GivesTheSameAnswersAndWarningsForDamagedDwarf) {
 }
 
 TEST_F(Index, IsIgnoredWhereverItIsDamaged) {
-  index(random_program(2, 500));
+  index(random_program(2, 1000));
   const std::string sound = read_index();
   // Opening reads only the last page or two. Look-ups meet the damage in the others.
   ASSERT_GT(sound.size(), 3 * index_format::page_size);
