@@ -31,12 +31,17 @@ std::string_view kind_of(const elf::File& file) {
 
 void engine::warn_without_debug_info(const module::Module& module) {
   if (module.debug() != nullptr) return;
+  std::string servers = " or --debuginfod";
+  for (const DebugFileAttempt& attempt : module.search().attempts()) {
+    if (attempt.method == "debuginfod") servers = format(" (debuginfod: {})", attempt.reason);
+  }
   module.warnings().add(
       {ErrorCode::missing_file,
        format("no debug info{}. Build it with -g, install its -dbg or -dbgsym package, or "
-              "pass --debug-file or --debuginfod; 'dverg info' lists the places tried",
+              "pass --debug-file{}; 'dverg info' lists the places tried",
               module.symbols_file() != nullptr ? ", so only symbol names are known"
-                                               : " and no symbols"),
+                                               : " and no symbols",
+              servers),
        {.file = module.binary().path()}});
 }
 

@@ -164,3 +164,4 @@ def test_debuginfod_without_the_file_leaves_the_symbols(workshop, scales, tmp_pa
         result = server.run_client(DVERG, "symbolize", "--json", "--debuginfod", binary, "weigh")
     assert marks.chain(json_lines(result)[0]) == "weigh@?"
     assert "no debug info" in result.stderr
+    assert "(debuginfod: " in result.stderr
