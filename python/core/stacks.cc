@@ -129,6 +129,9 @@ class Memo {
     return made;
   }
 
+  // Inlined, as a compiler may drop the call of a function that only prefetches.
+  [[gnu::always_inline]] void prefetch(const Key& key) const { objects_.prefetch(key); }
+
  private:
   absl::flat_hash_map<Key, py::object> objects_;
 };
@@ -139,6 +142,11 @@ class LocationMaker {
   py::object text(std::string_view view) {
     if (view.empty()) return py::none();
     return texts_.get({view.data(), view.size()}, [&] { return decode(view); });
+  }
+
+  [[gnu::always_inline]] void prefetch(const Frame& frame) const {
+    texts_.prefetch({frame.function.data(), frame.function.size()});
+    texts_.prefetch({frame.file.data(), frame.file.size()});
   }
 
   py::object frames(const Location& location) {
@@ -172,18 +180,24 @@ class Batch {
     begin = std::min(begin, end);
     const std::span part(locations_.begin() + static_cast<std::ptrdiff_t>(begin), end - begin);
     return tuple_of(part, [&](const Location& location) {
-      // The frames lie in the order of their units, so each would be a cache miss.
-      for (const Frame& frame : locations_[std::min(begin + look_ahead, size() - 1)].frames) {
+      // The frames lie in the order of their units, so each would be a cache miss, as would the
+      // look-up of each text.
+      for (const Frame& frame : frames_near(begin + 2 * look_ahead)) {
         __builtin_prefetch(&frame.function);
         __builtin_prefetch(&frame.inlined);
       }
+      for (const Frame& frame : frames_near(begin + look_ahead)) maker_.prefetch(frame);
       return record(addresses_[begin++], maker_.frames(location), LocationMaker::symbol(location),
                     location.aliases, known(location.function_address));
     });
   }
 
  private:
-  static constexpr std::size_t look_ahead = 8;
+  static constexpr std::size_t look_ahead = 4;
+
+  std::span<const Frame> frames_near(std::size_t index) const {
+    return index < size() ? locations_[index].frames : std::span<const Frame>();
+  }
 
   std::vector<std::uint64_t> addresses_;
   Locations locations_;
