@@ -128,9 +128,9 @@ std::string existing_index(const Module& module) {
 std::string index_folder() {
   // A program that runs with another's rights must not let its caller choose.
   const char* cache = ::secure_getenv("XDG_CACHE_HOME");
-  if (cache != nullptr && cache[0] == '/') return fs::path(cache) / "dverg";
+  if (cache != nullptr && cache[0] == '/') return std::string(cache) + "/dverg";
   const char* home = ::secure_getenv("HOME");
-  return home != nullptr && home[0] != '\0' ? (fs::path(home) / ".cache/dverg").string() : "";
+  return home != nullptr && home[0] != '\0' ? std::string(home) + "/.cache/dverg" : "";
 }
 
 std::string index_path(const std::string& dwarf_file) {
