@@ -20,7 +20,7 @@ struct Tally {
   long samples;
 };
 
-static dverg_processes* processes;
+static dverg_cache* cache;
 static dverg_space* space;
 static dverg_space* old_space;
 static dverg_unwinder* unwinder;
@@ -77,7 +77,7 @@ static void count_stack(const dverg_stack_frame* frames, size_t count, uint32_t 
 static bool read_mappings(pid_t pid) {
   dverg_space_free(old_space);
   old_space = space;  // so that the new one finds its modules still open
-  dverg_error_free(dverg_processes_space(processes, pid, &space));
+  dverg_error_free(dverg_space_of_process(cache, pid, &space));
   return space != NULL;  // or else it is exiting
 }
 
@@ -117,7 +117,7 @@ int main(int argc, char** argv) {
   pid_t pid;
   int status;
   if (argc < 2) fail("usage: sampler COMMAND [ARGUMENT...]");
-  check(dverg_processes_new(NULL, 0, &processes));
+  check(dverg_cache_new(NULL, 0, &cache));
   check(dverg_unwinder_new(&unwinder));
   if (posix_spawnp(&pid, argv[1], NULL, NULL, argv + 1, environ) != 0)
     fail("cannot start the command");

@@ -59,7 +59,7 @@ double measure(const Walk& walk) {
 }
 
 double through_cpp(const Sample& sample) {
-  const dverg::AddressSpace space = dverg::Processes().address_space(getpid());
+  const dverg::AddressSpace space = dverg::AddressSpace::of_process(getpid());
   dverg::Unwinder unwinder;
   dverg::ThreadState thread{dverg::Registers(dverg::Architecture::x86_64),
                             static_cast<std::uint64_t>(sample.context.gregs[REG_RSP]),
@@ -81,11 +81,11 @@ void check(dverg_error* error) {
 }
 
 double through_c(const Sample& sample) {
-  dverg_processes* processes = nullptr;
+  dverg_cache* cache = nullptr;
   dverg_space* space = nullptr;
   dverg_unwinder* unwinder = nullptr;
-  check(dverg_processes_new(nullptr, 0, &processes));
-  check(dverg_processes_space(processes, getpid(), &space));
+  check(dverg_cache_new(nullptr, 0, &cache));
+  check(dverg_space_of_process(cache, getpid(), &space));
   check(dverg_unwinder_new(&unwinder));
   dverg_thread thread{};
   thread.stack_address = sample.context.gregs[REG_RSP];
@@ -106,7 +106,7 @@ double through_c(const Sample& sample) {
   });
   dverg_unwinder_free(unwinder);
   dverg_space_free(space);
-  dverg_processes_free(processes);
+  dverg_cache_free(cache);
   return seconds;
 }
 

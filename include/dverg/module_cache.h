@@ -41,6 +41,7 @@ class DVERG_API ModuleCache {
   // is set, those used longest ago are evicted, until it is met or all that remain are pinned.
   void set_memory_budget(std::size_t bytes) const;
   CacheUsage usage() const;
+  const ModuleOptions& options() const;
 
  private:
   class DVERG_HIDDEN State;

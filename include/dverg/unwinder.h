@@ -1,8 +1,7 @@
 // Walks a stack, given a thread's registers and memory and its process's mappings.
 //
 // Ownership: an `AddressSpace` is a cheap, shared handle that keeps its modules alive.
-// Threads: an `AddressSpace` and `Processes` may be used from any thread. An `AddressSpaceBuilder`
-// or an `Unwinder` is for one thread at a time.
+// Threads: an `AddressSpace` may be used from any thread. An `AddressSpaceBuilder` or an `Unwinder` is for one thread at a time.
 #pragma once
 
 #include <cstdint>
@@ -12,6 +11,7 @@
 
 #include "dverg/export.h"
 #include "dverg/module.h"
+#include "dverg/module_cache.h"
 #include "dverg/stack_frame.h"
 #include "dverg/thread_state.h"
 
@@ -20,7 +20,6 @@ namespace dverg {
 namespace module {
 class AddressSpace;
 class AddressSpaceBuilder;
-class ImageCache;
 }  // namespace module
 namespace unwind {
 class Unwinder;
@@ -34,6 +33,11 @@ struct ModuleAddress {
 // The code of a process at one instant. It never changes.
 class DVERG_API AddressSpace {
  public:
+  // The code of a running process now, with the vDSO. It is not stopped, may be in a container, and
+  // its files may have been replaced. Each is opened through the cache when it is first needed.
+  // Throws `Error` if there is no such process, or if it is not the caller's to read.
+  static AddressSpace of_process(std::int32_t pid, const ModuleCache& cache = ModuleCache());
+
   // Empty where no module is mapped. For a frame, pass its `instruction()`.
   std::optional<ModuleAddress> locate(std::uint64_t address) const;
 
@@ -64,21 +68,6 @@ class DVERG_API AddressSpaceBuilder {
 
  private:
   std::unique_ptr<module::AddressSpaceBuilder> state_;
-};
-
-// Reads the address spaces of running processes, and stops none. They may be in containers, and
-// their files may have been replaced. Address spaces share a module with a build id, while any
-// that has used it lives.
-class DVERG_API Processes {
- public:
-  explicit Processes(ModuleOptions options = {});
-
-  // Its code now, with the vDSO. Each file is opened when it is first needed. Throws `Error` if
-  // there is no such process, or if it is not the caller's to read.
-  AddressSpace address_space(std::int32_t pid) const;
-
- private:
-  std::shared_ptr<const module::ImageCache> no_images_;
 };
 
 // Holds the scratch space of walks. A walk allocates only when it is the first to need one of a

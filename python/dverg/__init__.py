@@ -24,7 +24,7 @@ from dverg._stacks import (Crash, Fault, FrameVariables, MappedModule, Stack, St
 from dverg._symbolize import Frame, Location, Locations, Symbolizer
 from dverg._types import (BitRange, ConvertedTypes, Enumerator, Layout, MemberLayout, Reordering,
                           TypeFormat, TypeKind, TypeSummary, Types, Waste)
-from dverg._unwind import (AddressSpace, AddressSpaceBuilder, FrameOrigin, Machine, Processes,
+from dverg._unwind import (AddressSpace, AddressSpaceBuilder, FrameOrigin, Machine,
                            StackEnd, UnwoundFrame, Walk)
 
 __version__ = _core.version()
@@ -35,7 +35,7 @@ __all__ = ["Access", "Accesses", "AddressAccesses", "AddressSpace", "AddressSpac
            "FunctionAccesses", "FunctionInfo", "IndexInfo", "IntegerEncoding", "Layout", "Location",
            "Locations", "Machine", "MappedModule", "Member", "MemberLayout", "Module",
            "ModuleCache", "ModuleInfo", "ModuleOptions", "NameStyle", "PointVariables",
-           "ProbeDefinition", "ProbeOmission", "ProbeSet", "Probes", "Processes", "Reordering",
+           "ProbeDefinition", "ProbeOmission", "ProbeSet", "Probes", "Reordering",
            "Scope", "Section", "Stack", "StackEnd", "StackFrame", "StackSummary", "Stacks",
            "Symbol", "Symbolizer", "TypeFormat", "TypeKind", "TypeSummary", "TypedSymbol", "Types",
            "UnwoundFrame", "Value", "Variable", "Variables", "Walk", "Waste", "clear_index",

@@ -6,7 +6,7 @@ from typing import Literal
 
 from dverg import _core
 from dverg._base import Record
-from dverg._modules import Module, ModuleOptions
+from dverg._modules import Module, ModuleCache
 
 Bytes = bytes | bytearray | memoryview
 Machine = Literal["x86-64", "aarch64", "i386"]
@@ -41,6 +41,11 @@ class AddressSpace:
 
     def __init__(self, handle: object) -> None:
         self._handle = handle
+
+    @staticmethod
+    def of_process(pid: int, cache: ModuleCache | None = None) -> "AddressSpace":
+        """The code of a running process now. Each file is opened through `cache`, when needed."""
+        return AddressSpace(_core.space_of_process(pid, (cache or ModuleCache())._handle))
 
     def locate(self, address: int) -> tuple[Module, int] | None:
         """The module that is mapped there, and the address as its `Symbolizer` takes it."""
@@ -91,14 +96,3 @@ class AddressSpaceBuilder:
     def snapshot(self) -> AddressSpace:
         """The mappings as they are now."""
         return AddressSpace(_core.builder_snapshot(self._handle))
-
-
-class Processes:
-    """Reads the address spaces of running processes, and stops none. They share their modules."""
-
-    def __init__(self, *, options: ModuleOptions = ModuleOptions()) -> None:
-        self._handle = _core.processes_new(options)
-
-    def address_space(self, pid: int) -> AddressSpace:
-        """Its code now, with the vDSO. Each file is opened when it is first needed."""
-        return AddressSpace(_core.processes_address_space(self._handle, pid))

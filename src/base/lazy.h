@@ -3,6 +3,7 @@
 #include <atomic>
 #include <exception>
 #include <mutex>
+#include <new>
 #include <type_traits>
 
 namespace dverg {
@@ -38,6 +39,8 @@ class Lazy {
     if (failure_) std::rethrow_exception(failure_);
     try {
       ::new (static_cast<void*>(&value)) T(build());
+    } catch (const std::bad_alloc&) {
+      throw;  // which says nothing about the input, so a later caller may succeed
     } catch (...) {
       failure_ = std::current_exception();
       throw;

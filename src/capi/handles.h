@@ -5,12 +5,17 @@
 
 #include "capi/boundary.h"
 #include "dverg/c/types.h"
+#include "dverg/module_cache.h"
 #include "dverg/symbolizer.h"
 #include "dverg/types.h"
 
 // It holds the module as a symbolizer, so that a batch need not count a reference to make one.
 struct dverg_module {
   dverg::Symbolizer symbolizer;
+};
+
+struct dverg_cache {
+  dverg::ModuleCache cache;
 };
 
 struct dverg_types {

@@ -1,13 +1,8 @@
 #include "capi/handles.h"
 #include "capi/result.h"
-#include "dverg/module_cache.h"
 
 using namespace dverg;
 using namespace dverg::capi;
-
-struct dverg_cache {
-  ModuleCache cache;
-};
 
 ModuleOptions capi::module_options(const dverg_module_options* options, std::size_t size) {
   const dverg_module_options given = read_struct(options, size);

@@ -10,10 +10,6 @@ struct dverg_space {
   AddressSpace space;
 };
 
-struct dverg_processes {
-  Processes processes;
-};
-
 struct dverg_space_builder {
   AddressSpaceBuilder builder;
 };
@@ -100,21 +96,11 @@ dverg_error* dverg_space_locate(const dverg_space* space, uint64_t address, dver
   });
 }
 
-dverg_error* dverg_processes_new(const dverg_module_options* options, size_t options_size,
-                                 dverg_processes** processes) {
-  return guarded([&] {
-    auto& made = output(processes, "processes");
-    made = new dverg_processes{Processes(module_options(options, options_size))};
-  });
-}
-
-void dverg_processes_free(dverg_processes* processes) { delete processes; }
-
-dverg_error* dverg_processes_space(const dverg_processes* processes, int32_t pid,
+dverg_error* dverg_space_of_process(const dverg_cache* cache, int32_t pid,
                                    dverg_space** space) {
   return guarded([&] {
     auto& made = output(space, "space");
-    made = new dverg_space{required(processes, "processes").processes.address_space(pid)};
+    made = new dverg_space{AddressSpace::of_process(pid, required(cache, "cache").cache)};
   });
 }
 

@@ -52,6 +52,8 @@ class ModuleCache::State : public std::enable_shared_from_this<State> {
     return state_of(path) == file ? add(*file, module) : module;
   }
 
+  const ModuleOptions& options() const { return options_; }
+
   void set_budget(std::size_t bytes) {
     Dropped dropped;
     const std::scoped_lock lock(mutex_);
@@ -210,6 +212,8 @@ Module ModuleCache::open(const std::string& path, std::string_view build_id) con
 }
 
 void ModuleCache::set_memory_budget(std::size_t bytes) const { state_->set_budget(bytes); }
+
+const ModuleOptions& ModuleCache::options() const { return state_->options(); }
 
 CacheUsage ModuleCache::usage() const { return state_->usage(); }
 

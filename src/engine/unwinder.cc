@@ -46,13 +46,12 @@ void AddressSpaceBuilder::unmap(std::uint64_t begin, std::uint64_t end) {
 
 AddressSpace AddressSpaceBuilder::snapshot() { return AddressSpace(state_->snapshot()); }
 
-Processes::Processes(ModuleOptions options)
-    : no_images_(std::make_shared<const module::ImageCache>(std::move(options))) {}
-
-AddressSpace Processes::address_space(std::int32_t pid) const {
+AddressSpace AddressSpace::of_process(std::int32_t pid, const ModuleCache& cache) {
   capture::check_process(pid);
-  // A cache keeps its images for ever. Copies of an empty one share only the modules in use.
-  module::ImageCache images = *no_images_;
+  module::ImageCache images(cache.options());
+  images.finder()->open_through([cache](const std::string& path, const std::string& build_id) {
+    return cache.open(path, build_id).state();
+  });
   std::shared_ptr space = capture::map_running_process(pid, images);
   if (space->mappings().empty()) {
     throw Error(ErrorCode::io, format("process {} shows no code: it has exited, is a kernel "

@@ -30,6 +30,7 @@ std::shared_ptr<const Module> ModuleFinder::adopt(std::unique_ptr<elf::File> fil
 
 std::shared_ptr<const Module> ModuleFinder::open(const std::string& path,
                                                  const std::string& build_id) {
+  if (opener_) return opener_(path, build_id);
   auto file = std::make_unique<elf::File>(path);
   check_build_id(*file, build_id);
   return adopt(std::move(file));

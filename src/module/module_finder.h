@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -29,7 +30,11 @@ struct FileIdentity {
 // All methods may be called from any thread. Each throws `Error` if there is no such module.
 class ModuleFinder {
  public:
+  using Opener = std::function<std::shared_ptr<const Module>(const std::string& path, const std::string& build_id)>;
+
   explicit ModuleFinder(ModuleOptions options);
+  // Takes the place of `open`, so that modules can outlive the finder. Call it before any other.
+  void open_through(Opener opener) { opener_ = std::move(opener); }
 
   const ModuleOptions& options() const { return options_; }
 
@@ -42,6 +47,7 @@ class ModuleFinder {
 
  private:
   ModuleOptions options_;
+  Opener opener_;
   std::string debug_file_id_;
   std::mutex mutex_;
   std::map<std::pair<std::string, std::string>, std::weak_ptr<const Module>> known_;

@@ -1,6 +1,7 @@
 #include "symbolize/batch.h"
 
 #include <algorithm>
+#include <chrono>
 
 #include "base/parallel.h"
 #include "base/radix_sort.h"
@@ -23,6 +24,17 @@ std::span<T> task_of(std::span<T> items, std::size_t task) {
 }
 
 std::size_t task_count(std::size_t items) { return (items + largest_task - 1) / largest_task; }
+
+// A unit whose tables are built answers in microseconds, and then a thread costs more than it saves.
+// Returns how many tasks were done.
+template <typename Work>
+std::size_t run_while_quick(std::size_t tasks, const Work& work) {
+  using Clock = std::chrono::steady_clock;
+  const auto deadline = Clock::now() + std::chrono::microseconds(150);
+  std::size_t done = 0;
+  while (done < tasks && Clock::now() < deadline) work(done++, 0);
+  return done;
+}
 
 // A question that has been answered has a unit.
 template <typename Question>
@@ -97,7 +109,7 @@ std::span<Batch::Question> Batch::answer_from(Source source, std::span<Question>
   if (tasks.empty()) return questions;
   const dwarf::ReadAhead read_ahead(debug.file(), table.offset(tasks.back().front().unit));
 
-  parallel_for(tasks.size(), threads_, [&](std::size_t task, unsigned worker) {
+  const auto answer = [&](std::size_t task, unsigned worker) {
     Resolver resolver(*module_, options_, storage(worker));
     for (Question& question : tasks[task]) {
       if (const Match match = find_match(table, question.unit, question.address, debug.warnings(),
@@ -107,7 +119,10 @@ std::span<Batch::Question> Batch::answer_from(Source source, std::span<Question>
         question.unit = no_unit;
       }
     }
-  });
+  };
+  const std::size_t done = questions.size() < largest_task && threads_ > 1 ? run_while_quick(tasks.size(), answer) : 0;
+  parallel_for(tasks.size() - done, threads_,
+               [&](std::size_t task, unsigned worker) { answer(done + task, worker); });
   return without_unit(questions);
 }
 

@@ -56,7 +56,7 @@ def recording(scales, tmp_path):
 def test_unwinding_from_bytes_and_from_a_callback(sleeper):
     walk = sleeper.unwind(stack=sleeper.stack, stack_address=sleeper.registers["rsp"])
     assert walk == sleeper.unwind(read=sleeper.read)
-    live = dverg.Processes().address_space(sleeper.pid)
+    live = dverg.AddressSpace.of_process(sleeper.pid)
     assert walk == live.unwind("x86-64", sleeper.registers, read=sleeper.read)
     assert walk.end == "root"
     located = [sleeper.space.locate(frame.instruction) for frame in walk.frames]

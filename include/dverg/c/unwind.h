@@ -15,16 +15,10 @@ DVERG_API void dverg_space_free(dverg_space* space);
 DVERG_API dverg_error* dverg_space_locate(const dverg_space* space, uint64_t address,
                                           dverg_module** module, uint64_t* module_address);
 
-// Reads the address spaces of running processes, and stops none. They may be in containers, and
-// their files may have been replaced. Spaces share a module with a build id, while any that has
-// used it lives. Threads: any, at any time.
-typedef struct dverg_processes dverg_processes;
-
-DVERG_API dverg_error* dverg_processes_new(const dverg_module_options* options, size_t options_size,
-                                           dverg_processes** processes);
-DVERG_API void dverg_processes_free(dverg_processes* processes);
-DVERG_API dverg_error* dverg_processes_space(const dverg_processes* processes, int32_t pid,
-                                             dverg_space** space);
+// The code of a running process now, with the vDSO. It is not stopped, may be in a container, and
+// its files may have been replaced. Each is opened through the cache when it is first needed.
+DVERG_API dverg_error* dverg_space_of_process(const dverg_cache* cache, int32_t pid,
+                                              dverg_space** space);
 
 // Follows a process's executable mappings. Each replaces what was in its range. Threads: one at a
 // time.

@@ -1,5 +1,4 @@
 // C++ catches the library's exceptions by type, and the C interface reports failed allocations.
-// Symbolizing is left out of that: Abseil's tables do not survive one, as docs/c.md says.
 #include <new>
 
 #include "check.h"

@@ -154,12 +154,12 @@ static void with_builder(void) {
 }
 
 static void with_processes(void) {
-  dverg_processes* processes;
+  dverg_cache* cache;
   dverg_space* spaces[2];
-  OK(dverg_processes_new(NULL, 0, &processes));
-  INVALID(dverg_processes_space(processes, -1, &spaces[0]));
-  for (int i = 0; i < 2; ++i) OK(dverg_processes_space(processes, getpid(), &spaces[i]));
-  dverg_processes_free(processes);
+  OK(dverg_cache_new(NULL, 0, &cache));
+  INVALID(dverg_space_of_process(cache, -1, &spaces[0]));
+  for (int i = 0; i < 2; ++i) OK(dverg_space_of_process(cache, getpid(), &spaces[i]));
+  dverg_cache_free(cache);
   check_walks(spaces[0]);
   dverg_module* modules[] = {module_of_compare(spaces[0]), module_of_compare(spaces[1])};
   CHECK(dverg_module_same(modules[0], modules[1]));
