@@ -14,9 +14,10 @@ function(dverg_dependency target header)
 endfunction()
 
 find_package(Threads REQUIRED)
-dverg_dependency(abseil absl/container/flat_hash_map.h
-  absl_raw_hash_set absl_hash absl_city absl_low_level_hash absl_throw_delegate
+dverg_dependency(abseil absl/hash/hash.h
+  absl_hash absl_city absl_low_level_hash absl_throw_delegate
   absl_raw_logging_internal)
+dverg_dependency(boost boost/unordered/unordered_flat_map.hpp)
 dverg_dependency(debuginfod elfutils/debuginfod.h)  # loaded on first use
 dverg_dependency(fmt fmt/core.h)
 dverg_dependency(iberty libiberty/demangle.h iberty)

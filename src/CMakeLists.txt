@@ -10,7 +10,7 @@ function(dverg_layer name)
   target_sources(dverg_shared PRIVATE $<TARGET_OBJECTS:dverg_${name}>)
 endfunction()
 
-dverg_layer(base dverg::abseil dverg::fmt dverg::rapidjson Threads::Threads)
+dverg_layer(base dverg::abseil dverg::boost dverg::fmt dverg::rapidjson Threads::Threads)
 target_include_directories(dverg_base PUBLIC ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_features(dverg_base PUBLIC cxx_std_20)
 dverg_layer(arch dverg_base)

@@ -1,7 +1,8 @@
 // Walks a stack, given a thread's registers and memory and its process's mappings.
 //
 // Ownership: an `AddressSpace` is a cheap, shared handle that keeps its modules alive.
-// Threads: an `AddressSpace` may be used from any thread. An `AddressSpaceBuilder` or an `Unwinder` is for one thread at a time.
+// Threads: an `AddressSpace` may be used from any thread. An `AddressSpaceBuilder` or an `Unwinder`
+// is for one thread at a time.
 #pragma once
 
 #include <cstdint>

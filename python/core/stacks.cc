@@ -1,8 +1,7 @@
 // What profilers call often: symbolizing, unwinding, and the stacks of a recording.
 #include "dverg/stacks.h"
 
-#include <absl/container/flat_hash_map.h>
-
+#include "base/hash_map.h"
 #include "bridge.h"
 #include "dverg/crash.h"
 #include "dverg/symbolizer.h"
@@ -129,11 +128,8 @@ class Memo {
     return made;
   }
 
-  // Inlined, as a compiler may drop the call of a function that only prefetches.
-  [[gnu::always_inline]] void prefetch(const Key& key) const { objects_.prefetch(key); }
-
  private:
-  absl::flat_hash_map<Key, py::object> objects_;
+  HashMap<Key, py::object> objects_;
 };
 
 // Converts locations whose texts outlive it.
@@ -142,11 +138,6 @@ class LocationMaker {
   py::object text(std::string_view view) {
     if (view.empty()) return py::none();
     return texts_.get({view.data(), view.size()}, [&] { return decode(view); });
-  }
-
-  [[gnu::always_inline]] void prefetch(const Frame& frame) const {
-    texts_.prefetch({frame.function.data(), frame.function.size()});
-    texts_.prefetch({frame.file.data(), frame.file.size()});
   }
 
   py::object frames(const Location& location) {
@@ -180,20 +171,18 @@ class Batch {
     begin = std::min(begin, end);
     const std::span part(locations_.begin() + static_cast<std::ptrdiff_t>(begin), end - begin);
     return tuple_of(part, [&](const Location& location) {
-      // The frames lie in the order of their units, so each would be a cache miss, as would the
-      // look-up of each text.
-      for (const Frame& frame : frames_near(begin + 2 * look_ahead)) {
+      // The frames lie in the order of their units, so each would be a cache miss.
+      for (const Frame& frame : frames_near(begin + look_ahead)) {
         __builtin_prefetch(&frame.function);
         __builtin_prefetch(&frame.inlined);
       }
-      for (const Frame& frame : frames_near(begin + look_ahead)) maker_.prefetch(frame);
       return record(addresses_[begin++], maker_.frames(location), LocationMaker::symbol(location),
                     location.aliases, known(location.function_address));
     });
   }
 
  private:
-  static constexpr std::size_t look_ahead = 4;
+  static constexpr std::size_t look_ahead = 8;
 
   std::span<const Frame> frames_near(std::size_t index) const {
     return index < size() ? locations_[index].frames : std::span<const Frame>();
@@ -349,12 +338,9 @@ void define_spaces(py::module_& core) {
         return to_python(
             std::pair(to_python(std::make_unique<Module>(found->module)), found->address));
       });
-  define<WithGil>(
-      core, "processes_new",
-      +[](const ModuleOptions& options) { return std::make_unique<Processes>(options); });
   define<WithoutGil>(
-      core, "processes_address_space", +[](const Processes& self, std::int32_t pid) {
-        return std::make_unique<AddressSpace>(self.address_space(pid));
+      core, "space_of_process", +[](std::int32_t pid, const ModuleCache& cache) {
+        return std::make_unique<AddressSpace>(AddressSpace::of_process(pid, cache));
       });
   define<WithGil>(core, "space_unwind", unwind);
 }

@@ -1,14 +1,13 @@
 // Which fields of a type an access covers.
 #pragma once
 
-#include <absl/container/flat_hash_map.h>
-
 #include <cstdint>
 #include <deque>
 #include <string>
 #include <vector>
 
 #include "access/shapes.h"
+#include "base/hash_map.h"
 
 namespace dverg::access {
 
@@ -55,7 +54,7 @@ class Fits {
 
   Shapes* shapes_;
   std::deque<Fit> fits_;
-  absl::flat_hash_map<Reach, const Fit*> known_;
+  HashMap<Reach, const Fit*> known_;
 };
 
 }  // namespace dverg::access

@@ -2,15 +2,13 @@
 // which objects lie in its frame, and what its calls call.
 #pragma once
 
-#include <absl/container/flat_hash_map.h>
-#include <absl/container/flat_hash_set.h>
-
 #include <array>
 #include <cstdint>
 #include <span>
 #include <vector>
 
 #include "access/outside.h"
+#include "base/hash_map.h"
 #include "code/flow_graph.h"
 #include "dwarf/location_list.h"
 #include "dwarf/operation.h"
@@ -112,14 +110,14 @@ class Locals {
   std::optional<std::pair<code::Register, std::int64_t>> frame_base_;
   std::vector<Row> rows_;
   std::vector<Statement> statements_{1};
-  absl::flat_hash_map<std::tuple<std::uint16_t, ShapeId, std::int32_t>, std::uint16_t> extended_;
+  HashMap<std::tuple<std::uint16_t, ShapeId, std::int32_t>, std::uint16_t> extended_;
   std::vector<FrameObject> frame_;
-  absl::flat_hash_set<std::uint32_t> anchors_;
+  HashSet<std::uint32_t> anchors_;
   std::vector<InlinedCall> inlined_calls_;  // sorted
   std::uint32_t inlined_copies_ = 0;
   std::vector<dwarf::Range> ranges_;  // scratch
   std::vector<ShapeId> mentioned_;
-  absl::flat_hash_map<std::uint64_t, dwarf::Entry> callees_;  // by return address
+  HashMap<std::uint64_t, dwarf::Entry> callees_;  // by return address
 };
 
 }  // namespace dverg::access

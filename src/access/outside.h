@@ -2,8 +2,6 @@
 // it calls.
 #pragma once
 
-#include <absl/container/flat_hash_map.h>
-
 #include <cstdint>
 #include <deque>
 #include <optional>
@@ -11,6 +9,7 @@
 
 #include "access/program.h"
 #include "access/shapes.h"
+#include "base/hash_map.h"
 
 namespace dverg::access {
 
@@ -54,11 +53,11 @@ class Outside {
   Shapes* shapes_;
   std::deque<Object> objects_;
   std::deque<Signature> signatures_;
-  absl::flat_hash_map<std::int64_t, const Object*> by_address_;
-  absl::flat_hash_map<std::uint64_t, const Signature*> by_target_;
-  absl::flat_hash_map<const void*, const Signature*> by_entry_;
-  absl::flat_hash_map<std::pair<ShapeId, std::int64_t>, const Signature*> by_shape_;
-  std::optional<absl::flat_hash_map<std::string_view, dwarf::Entry>> declarations_;
+  HashMap<std::int64_t, const Object*> by_address_;
+  HashMap<std::uint64_t, const Signature*> by_target_;
+  HashMap<const void*, const Signature*> by_entry_;
+  HashMap<std::pair<ShapeId, std::int64_t>, const Signature*> by_shape_;
+  std::optional<HashMap<std::string_view, dwarf::Entry>> declarations_;
   std::optional<dwarf::VariableIndex> own_variables_;
 };
 

@@ -78,7 +78,7 @@ class Pointers {
   Fits* fits_;
   Shapes* shapes_;
   const Locals* locals_;
-  absl::flat_hash_map<std::uint32_t, Registers> anchors_;
+  HashMap<std::uint32_t, Registers> anchors_;
 };
 
 }  // namespace dverg::access

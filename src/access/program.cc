@@ -73,7 +73,7 @@ struct RecordFinder {
   types::DwarfNames names;
   types::UnitOutline outline{names};
   dwarf::Picker<At::byte_size, At::decl_line> pick;
-  absl::flat_hash_map<std::uint32_t, Record> records;
+  HashMap<std::uint32_t, Record> records;
 };
 
 }  // namespace

@@ -1,8 +1,6 @@
 // What the analysis needs to know of a whole module, found once and shared by all threads.
 #pragma once
 
-#include <absl/container/flat_hash_map.h>
-
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -10,6 +8,7 @@
 #include <vector>
 
 #include "arch/calling_convention.h"
+#include "base/hash_map.h"
 #include "code/instruction.h"
 #include "elf/plt.h"
 #include "module/module.h"
@@ -70,7 +69,7 @@ class Program {
  private:
   struct Definitions {
     std::unique_ptr<types::NamePool> names = std::make_unique<types::NamePool>();
-    absl::flat_hash_map<std::string_view, std::optional<dwarf::Entry>> by_name;
+    HashMap<std::string_view, std::optional<dwarf::Entry>> by_name;
   };
   struct Stretch {
     std::uint64_t begin;

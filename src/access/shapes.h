@@ -2,7 +2,6 @@
 // unit described it. A record's members are read when they are first needed.
 #pragma once
 
-#include <absl/container/flat_hash_map.h>
 #include <absl/container/inlined_vector.h>
 
 #include <cstdint>
@@ -10,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "base/hash_map.h"
 #include "types/type_importer.h"
 
 namespace dverg::access {
@@ -100,10 +100,10 @@ class Shapes {
 
   types::TypeImporter types_;
   std::deque<Shape> shapes_;
-  absl::flat_hash_map<TypeId, ShapeId> by_type_;
-  absl::flat_hash_map<const void*, ShapeId> by_origin_;
-  absl::flat_hash_map<Key, ShapeId> by_key_;
-  absl::flat_hash_map<std::tuple<ShapeId, std::int64_t, ShapeId>, bool> embeddings_;
+  HashMap<TypeId, ShapeId> by_type_;
+  HashMap<const void*, ShapeId> by_origin_;
+  HashMap<Key, ShapeId> by_key_;
+  HashMap<std::tuple<ShapeId, std::int64_t, ShapeId>, bool> embeddings_;
 };
 
 }  // namespace dverg::access

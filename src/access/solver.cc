@@ -154,7 +154,7 @@ class Solver {
   std::vector<State> exits_;
   std::vector<bool> has_exit_;
   std::vector<std::uint32_t> rank_;
-  absl::flat_hash_map<BlockId, State> widened_;
+  HashMap<BlockId, State> widened_;
 };
 
 }  // namespace

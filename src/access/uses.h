@@ -2,13 +2,12 @@
 // gets the type as which it is later stored, passed, returned or named.
 #pragma once
 
-#include <absl/container/flat_hash_map.h>
-
 #include <cstdint>
 #include <vector>
 
 #include "access/fit.h"
 #include "access/value.h"
+#include "base/hash_map.h"
 
 namespace dverg::access {
 
@@ -47,8 +46,8 @@ class Uses {
 
   Fits* fits_;
   Shapes* shapes_;
-  absl::flat_hash_map<std::uint64_t, Evidence> by_name_;
-  absl::flat_hash_map<std::uint64_t, Value> types_;
+  HashMap<std::uint64_t, Evidence> by_name_;
+  HashMap<std::uint64_t, Value> types_;
 };
 
 }  // namespace dverg::access

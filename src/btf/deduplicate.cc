@@ -1,10 +1,10 @@
 // The graph had no duplicates, so few records have a twin. A hash in which a named struct, union or
 // enum stands for its name alone finds the suspects in one pass. Only those are then compared
 // exactly: they start as equal, and are split until all in a class refer to the same classes.
-#include <absl/container/flat_hash_map.h>
 
 #include <algorithm>
 
+#include "base/hash_map.h"
 #include "base/limits.h"
 #include "btf/table.h"
 
@@ -17,7 +17,7 @@ class Twins {
 
   std::vector<Id> find() {
     find_suspects();
-    absl::flat_hash_map<Id, Id> definitions;  // of forwards
+    HashMap<Id, Id> definitions;  // of forwards
     do {
       classes_ = suspected_;
       while (split(definitions)) {
@@ -71,7 +71,7 @@ class Twins {
   }
 
   // A class is named by its first record. Returns whether any was split.
-  bool split(const absl::flat_hash_map<Id, Id>& definitions) {
+  bool split(const HashMap<Id, Id>& definitions) {
     const auto class_of = [&](Id id) {
       const auto found = definitions.find(id);
       return classes_[found != definitions.end() ? found->second : id];
@@ -82,7 +82,7 @@ class Twins {
       MutableRecord{words.data()}.for_each_type([&](Word& used) { used = class_of(used); });
       words.push_back(classes_[id]);
     };
-    absl::flat_hash_map<std::vector<Word>, Id> new_classes;
+    HashMap<std::vector<Word>, Id> new_classes;
     std::vector<std::pair<Id, Id>> moves;
     std::vector<Word> own;
     std::vector<Word> first;
@@ -97,9 +97,9 @@ class Twins {
   }
 
   // Returns whether any more were resolved.
-  bool resolve_forwards(absl::flat_hash_map<Id, Id>& definitions) const {
+  bool resolve_forwards(HashMap<Id, Id>& definitions) const {
     constexpr Id several = ~Id{0};
-    absl::flat_hash_map<std::uint64_t, Id> by_tag;
+    HashMap<std::uint64_t, Id> by_tag;
     for (const Id id : tagged_) {
       if (table_->is_forward(id)) by_tag.emplace(tag_key((*table_)[id]), 0);
     }

@@ -1,7 +1,7 @@
-#include <absl/container/flat_hash_map.h>
 
 #include <numeric>
 
+#include "base/hash_map.h"
 #include "btf/table.h"
 
 namespace dverg::btf {
@@ -9,7 +9,7 @@ namespace dverg::btf {
 std::string distill(Table& table, const File& base, std::endian order) {
   std::vector<Id> users = arrange(table);
   std::vector<Id> stubs;
-  absl::flat_hash_map<Id, Id> copies;
+  HashMap<Id, Id> copies;
   const auto copy = [&](Id id) {
     base.verify(id);
     const Record record = base[id];

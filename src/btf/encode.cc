@@ -1,4 +1,3 @@
-#include <absl/container/flat_hash_map.h>
 
 #include <algorithm>
 #include <map>
@@ -6,6 +5,7 @@
 #include <utility>
 
 #include "base/format.h"
+#include "base/hash_map.h"
 #include "btf/lower.h"
 #include "btf/names.h"
 #include "btf/table.h"
@@ -258,7 +258,7 @@ class Encoder {
   Table table_;
   Names names_;
   std::vector<Id> ids_;  // by the graph's id
-  absl::flat_hash_map<std::tuple<Word, TypeId, std::string_view, Word>, Id> variables_;
+  HashMap<std::tuple<Word, TypeId, std::string_view, Word>, Id> variables_;
   std::map<std::string_view, std::vector<Entry>> sections_;
 };
 

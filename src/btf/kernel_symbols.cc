@@ -6,8 +6,6 @@
 namespace dverg::btf {
 namespace {
 
-absl::string_view key(std::string_view name) { return {name.data(), name.size()}; }
-
 std::string_view before_suffix(std::string_view name) { return name.substr(0, name.find('.')); }
 
 }  // namespace
@@ -23,7 +21,7 @@ KernelSymbols::KernelSymbols(const elf::SymbolTable& table, const KernelBtfOptio
     const std::string_view section = symbol.section->name;
     if (section == ".BTF_ids") ids.push_back(symbol);
     if (options.all_variables || (options.per_cpu_variables && section == ".data..percpu")) {
-      variables_.try_emplace({key(before_suffix(symbol.name)), symbol.value}, symbol.section);
+      variables_.try_emplace({before_suffix(symbol.name), symbol.value}, symbol.section);
     }
   }
   mark_kfuncs(table.file(), ids);
@@ -39,7 +37,7 @@ void KernelSymbols::add_function(const elf::Symbol& symbol, bool with_clones) {
   if (is_piece || (!suffix.empty() && !with_clones)) return;
 
   const FunctionSymbols first{symbol.value, static_cast<std::uint32_t>(functions_.size())};
-  FunctionSymbols& known = functions_.try_emplace(key(name), first).first->second;
+  FunctionSymbols& known = functions_.try_emplace(name, first).first->second;
   known.has_several_addresses |= known.address != symbol.value;
   if (suffix.empty() && !std::exchange(known.has_bare_name, true)) {
     known.address = symbol.value;
@@ -68,20 +66,20 @@ void KernelSymbols::mark_kfuncs(const elf::File& file, std::vector<elf::Symbol>&
     if (set == nullptr || symbol.value - set->value >= set->size) continue;
     if (!name.starts_with(function_prefix)) continue;
     name.remove_prefix(function_prefix.size());
-    const auto found = functions_.find(key(name.substr(0, name.rfind("__"))));
+    const auto found = functions_.find(name.substr(0, name.rfind("__")));
     if (found == functions_.end()) continue;
     found->second.kfunc_flags = found->second.kfunc_flags.value_or(0) | flags_of(symbol);
   }
 }
 
 const FunctionSymbols* KernelSymbols::function(std::string_view name) const {
-  const auto found = functions_.find(key(name));
+  const auto found = functions_.find(name);
   return found == functions_.end() ? nullptr : &found->second;
 }
 
 const elf::Section* KernelSymbols::section_of_variable(std::string_view name,
                                                        std::uint64_t address) const {
-  const auto found = variables_.find(std::pair(key(name), address));
+  const auto found = variables_.find(std::pair(name, address));
   return found == variables_.end() ? nullptr : found->second;
 }
 

@@ -1,14 +1,13 @@
 // What a kernel's symbol table says of its functions and variables.
 #pragma once
 
-#include <absl/container/flat_hash_map.h>
-
 #include <cstdint>
 #include <optional>
 #include <string_view>
 #include <utility>
 #include <vector>
 
+#include "base/hash_map.h"
 #include "dverg/kernel_btf.h"
 #include "elf/symbol_table.h"
 
@@ -39,8 +38,8 @@ class KernelSymbols {
   void add_function(const elf::Symbol& symbol, bool with_clones);
   void mark_kfuncs(const elf::File& file, std::vector<elf::Symbol>& ids);
 
-  absl::flat_hash_map<absl::string_view, FunctionSymbols> functions_;
-  absl::flat_hash_map<std::pair<absl::string_view, std::uint64_t>, const elf::Section*> variables_;
+  HashMap<std::string_view, FunctionSymbols> functions_;
+  HashMap<std::pair<std::string_view, std::uint64_t>, const elf::Section*> variables_;
 };
 
 }  // namespace dverg::btf

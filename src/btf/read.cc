@@ -1,8 +1,8 @@
-#include <absl/container/flat_hash_map.h>
 
 #include <algorithm>
 
 #include "base/format.h"
+#include "base/hash_map.h"
 #include "base/limits.h"
 #include "btf/file.h"
 #include "types/measure.h"
@@ -239,8 +239,8 @@ class Reader {
   std::uint64_t name_budget_;
   std::vector<Word> names_;  // by offset, an index into `interned_`
   std::vector<Name> interned_{Name()};
-  absl::flat_hash_map<Id, std::vector<Id>> tags_;
-  absl::flat_hash_map<Id, std::size_t> variables_;
+  HashMap<Id, std::vector<Id>> tags_;
+  HashMap<Id, std::size_t> variables_;
   std::vector<Member> parts_;
 };
 

@@ -4,10 +4,10 @@
 // either side agrees with any definition of its name. All pairs start as agreeing, and each that
 // does not takes down those that need it. Every other record is then looked up by its exact words,
 // so the module's own pointers keep their own definitions.
-#include <absl/container/flat_hash_map.h>
 
 #include <algorithm>
 
+#include "base/hash_map.h"
 #include "base/limits.h"
 #include "btf/table.h"
 
@@ -226,7 +226,7 @@ class Matcher {
   std::vector<Id> next_;
   std::vector<Pair> pairs_;
   std::vector<Use> uses_{Use{}};
-  absl::flat_hash_map<std::uint64_t, std::uint32_t> numbers_;
+  HashMap<std::uint64_t, std::uint32_t> numbers_;
   std::vector<Word> own_;
   std::vector<Word> other_;
 };

@@ -96,8 +96,7 @@ dverg_error* dverg_space_locate(const dverg_space* space, uint64_t address, dver
   });
 }
 
-dverg_error* dverg_space_of_process(const dverg_cache* cache, int32_t pid,
-                                   dverg_space** space) {
+dverg_error* dverg_space_of_process(const dverg_cache* cache, int32_t pid, dverg_space** space) {
   return guarded([&] {
     auto& made = output(space, "space");
     made = new dverg_space{AddressSpace::of_process(pid, required(cache, "cache").cache)};

@@ -1,12 +1,11 @@
 #pragma once
 
-#include <absl/container/flat_hash_set.h>
-
 #include <cstdint>
 #include <memory>
 #include <span>
 
 #include "base/arena.h"
+#include "base/hash_map.h"
 #include "capture/sample.h"
 
 namespace dverg::capture {
@@ -29,7 +28,7 @@ class BatchBuilder {
 
   SampleBatch* batch_;
   Arena* arena_ = nullptr;
-  absl::flat_hash_set<const void*> kept_;
+  HashSet<const void*> kept_;
   std::size_t mapping_count_ = 0;
 };
 

@@ -3,8 +3,6 @@
 // processor, and all of one processor write to the same ring buffer.
 #pragma once
 
-#include <absl/container/flat_hash_map.h>
-
 #include <chrono>
 #include <cstdint>
 #include <functional>
@@ -13,6 +11,7 @@
 #include <span>
 #include <vector>
 
+#include "base/hash_map.h"
 #include "capture/perf_events.h"
 #include "capture/record_order.h"
 #include "capture/ring_buffer.h"
@@ -110,9 +109,9 @@ class LiveEvents {
 
   // A thread that was born during the attach may have both inherited an event and been given it.
   // So for each thread, and each slot (an event on a processor), one id's samples count.
-  using ChosenIds = absl::flat_hash_map<std::uint32_t, std::uint64_t>;
-  absl::flat_hash_map<std::int32_t, ChosenIds> chosen_ids_;
-  absl::flat_hash_map<std::uint64_t, std::uint32_t> slot_of_id_;
+  using ChosenIds = HashMap<std::uint32_t, std::uint64_t>;
+  HashMap<std::int32_t, ChosenIds> chosen_ids_;
+  HashMap<std::uint64_t, std::uint32_t> slot_of_id_;
   std::vector<std::vector<std::uint64_t>> ids_;  // by event
   bool may_repeat_ = false;
 };

@@ -2,7 +2,6 @@
 // has an id, which its records carry if there is more than one event.
 #pragma once
 
-#include <absl/container/flat_hash_map.h>
 #include <linux/perf_event.h>
 
 #include <cstdint>
@@ -10,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "base/hash_map.h"
 #include "capture/perf_records.h"
 #include "capture/sample.h"
 
@@ -50,7 +50,7 @@ class EventTable {
 
   std::vector<PerfEvent> events_;
   std::uint32_t described_ = 0;
-  absl::flat_hash_map<std::uint64_t, std::size_t> by_id_;
+  HashMap<std::uint64_t, std::size_t> by_id_;
 };
 
 }  // namespace dverg::capture

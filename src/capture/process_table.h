@@ -1,16 +1,15 @@
 // The threads and processes of a recording, at the moment that the replay has reached.
 #pragma once
 
-#include <absl/container/flat_hash_map.h>
-#include <absl/container/node_hash_map.h>
-#include <absl/container/node_hash_set.h>
-
 #include <cstdint>
 #include <deque>
 #include <memory>
 #include <string>
 #include <string_view>
+#include <unordered_map>
+#include <unordered_set>
 
+#include "base/hash_map.h"
 #include "capture/perf_records.h"
 #include "module/address_space.h"
 
@@ -50,9 +49,9 @@ class ProcessTable {
   void forget(std::int32_t tid);
   std::string_view keep(std::string_view name) { return *names_.emplace(name).first; }
 
-  absl::flat_hash_map<std::int32_t, Thread> threads_;
-  absl::node_hash_map<std::int32_t, Process> processes_;
-  absl::node_hash_set<std::string> names_;
+  HashMap<std::int32_t, Thread> threads_;
+  std::unordered_map<std::int32_t, Process> processes_;
+  std::unordered_set<std::string> names_;
   std::deque<std::int32_t> exited_;
   std::uint64_t exit_count_ = 0;
 };

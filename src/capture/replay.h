@@ -2,13 +2,12 @@
 // from.
 #pragma once
 
-#include <absl/container/flat_hash_map.h>
-
 #include <cstdint>
 #include <map>
 #include <memory>
 #include <vector>
 
+#include "base/hash_map.h"
 #include "capture/batch_builder.h"
 #include "capture/kernel_images.h"
 #include "capture/perf_events.h"
@@ -62,7 +61,7 @@ class Replay {
   UserImages user_images_;
   KernelImages kernel_;
 
-  absl::flat_hash_map<std::pair<std::uint64_t, std::int32_t>, std::uint64_t> last_counts_;
+  HashMap<std::pair<std::uint64_t, std::int32_t>, std::uint64_t> last_counts_;
   std::multimap<std::uint64_t, Deferred> deferred_;  // by cookie
   std::uint64_t lost_in_buffers_ = 0;
   std::uint64_t lost_in_summary_ = 0;

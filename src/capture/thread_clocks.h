@@ -2,13 +2,12 @@
 // processor. They tell why it left, but not when it was woken: blocked time lasts until it runs.
 #pragma once
 
-#include <absl/container/flat_hash_map.h>
-
 #include <array>
 #include <cstdint>
 #include <string>
 #include <vector>
 
+#include "base/hash_map.h"
 #include "capture/perf_events.h"
 #include "capture/record_order.h"
 #include "capture/timeline.h"
@@ -66,7 +65,7 @@ class ThreadClocks {
   bool has_switches_ = false;
   std::optional<std::uint32_t> clock_event_;  // the first whose weights are nanoseconds
   std::vector<Thread> threads_;
-  absl::flat_hash_map<std::int32_t, std::size_t> by_tid_;
+  HashMap<std::int32_t, std::size_t> by_tid_;
   std::uint64_t start_ = 0;
   std::uint64_t now_ = 0;
   std::size_t active_ = 0;  // running or preempted

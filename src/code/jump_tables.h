@@ -1,13 +1,12 @@
 // Where a jump through a table can lead: that of a switch, or of a computed goto.
 #pragma once
 
-#include <absl/container/flat_hash_map.h>
-
 #include <array>
 #include <cstdint>
 #include <optional>
 #include <vector>
 
+#include "base/hash_map.h"
 #include "code/flow_graph.h"
 
 namespace dverg::code {
@@ -39,7 +38,7 @@ class JumpTables {
   std::span<const Instruction> instructions_;
   std::vector<std::uint64_t> mentioned_;  // addresses, sorted; a table ends before the next
   std::array<std::vector<std::uint64_t>, 32> loaded_;  // the addresses that each register is given
-  absl::flat_hash_map<std::pair<std::uint64_t, Entries>, std::vector<std::uint32_t>> tables_;
+  HashMap<std::pair<std::uint64_t, Entries>, std::vector<std::uint32_t>> tables_;
 };
 
 }  // namespace dverg::code

@@ -1,10 +1,9 @@
 #include "ctf/dictionary_reader.h"
 
-#include <absl/container/flat_hash_map.h>
-
 #include <algorithm>
 
 #include "base/format.h"
+#include "base/hash_map.h"
 #include "base/limits.h"
 #include "elf/symbol_table.h"
 #include "elf/zlib.h"
@@ -331,7 +330,7 @@ class StoredDictionary::Decoder {
   std::uint64_t at_ = 0;
   std::uint64_t end_ = 0;
   std::uint64_t name_budget_;
-  absl::flat_hash_map<std::uint32_t, types::Name> names_;
+  HashMap<std::uint32_t, types::Name> names_;
   std::vector<types::Member> members_;
   std::vector<Place> places_{Place{0}};  // by the index of a type
 };

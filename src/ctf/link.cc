@@ -1,12 +1,11 @@
 #include "ctf/link.h"
 
-#include <absl/container/flat_hash_map.h>
-
 #include <algorithm>
 #include <numeric>
 #include <set>
 
 #include "base/format.h"
+#include "base/hash_map.h"
 #include "ctf/lower.h"
 #include "types/merge.h"
 
@@ -49,7 +48,7 @@ void mark_users(const Graph& graph, std::vector<bool>& marked) {
 
 std::vector<bool> find_conflicts(const Graph& graph) {
   std::vector<bool> conflicts(graph.nodes.size());
-  absl::flat_hash_map<std::pair<std::uint32_t, unsigned>, TypeId> definitions;
+  HashMap<std::pair<std::uint32_t, unsigned>, TypeId> definitions;
   for (TypeId id = 1; id < graph.nodes.size(); ++id) {
     const Node& node = graph[id];
     if (node.name.empty() || node.kind == Kind::forward) continue;
@@ -123,8 +122,8 @@ class Splitter {
 
   const Graph* whole_;
   std::vector<bool> conflicts_;
-  std::vector<TypeId> ids_;                                // in the parent, or in the latest child
-  absl::flat_hash_map<SymbolKey, TypeId> shared_symbols_;  // `no_type` for those of children
+  std::vector<TypeId> ids_;                    // in the parent, or in the latest child
+  HashMap<SymbolKey, TypeId> shared_symbols_;  // `no_type` for those of children
 };
 
 std::string unused_name(const std::string& wanted, std::set<std::string>& used) {

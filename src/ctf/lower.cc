@@ -1,11 +1,9 @@
 #include "ctf/lower.h"
 
-#include <absl/container/flat_hash_map.h>
-#include <absl/container/flat_hash_set.h>
-
 #include <functional>
 #include <utility>
 
+#include "base/hash_map.h"
 #include "ctf/format.h"
 
 namespace dverg::ctf {
@@ -126,8 +124,8 @@ class CtfLowering {
   Graph* graph_;
   TypeId index_type_ = no_type;
   TypeId placeholder_ = no_type;
-  absl::flat_hash_set<Signature> signatures_;
-  absl::flat_hash_map<std::pair<TypeId, std::uint16_t>, TypeId> slices_;
+  HashSet<Signature> signatures_;
+  HashMap<std::pair<TypeId, std::uint16_t>, TypeId> slices_;
 };
 
 void hide_namesakes(Graph& graph, types::LoweringReport& report) {

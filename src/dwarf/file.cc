@@ -81,7 +81,7 @@ const UnitSlot& File::unit_holding(std::uint64_t offset) const {
 
 const Unit* File::type_unit(std::uint64_t signature) const {
   const auto& by_signature = type_units_.get([&] {
-    absl::flat_hash_map<std::uint64_t, const UnitSlot*> found;
+    HashMap<std::uint64_t, const UnitSlot*> found;
     for (const UnitSlot* slot : units()) {
       const UnitHeader& header = slot->header();
       if (header.is_type_unit() && header.id) found.emplace(*header.id, slot);

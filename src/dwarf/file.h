@@ -2,8 +2,6 @@
 // opened one by one, when first asked for, so that a single look-up touches a single unit.
 #pragma once
 
-#include <absl/container/flat_hash_map.h>
-
 #include <atomic>
 #include <cstdint>
 #include <map>
@@ -12,6 +10,7 @@
 #include <span>
 #include <vector>
 
+#include "base/hash_map.h"
 #include "base/lazy.h"
 #include "dwarf/abbreviations.h"
 #include "dwarf/context.h"
@@ -84,7 +83,7 @@ class File {
   mutable Listing info_listing_;
   mutable std::atomic<bool> info_is_listed_ = false;  // then the listing is read without the lock
   Lazy<std::vector<const UnitSlot*>> all_units_;
-  Lazy<absl::flat_hash_map<std::uint64_t, const UnitSlot*>> type_units_;
+  Lazy<HashMap<std::uint64_t, const UnitSlot*>> type_units_;
 };
 
 }  // namespace dverg::dwarf

@@ -2,12 +2,11 @@
 // which unit.
 #pragma once
 
-#include <absl/container/flat_hash_map.h>
-
 #include <array>
 #include <cstdint>
 #include <vector>
 
+#include "base/hash_map.h"
 #include "dwarf/sections.h"
 #include "dwarf/unit_header.h"
 
@@ -36,8 +35,8 @@ class PackageIndex {
   void read(const Region& section);
 
   std::vector<Parts> rows_;
-  absl::flat_hash_map<std::uint64_t, std::size_t> by_id_;
-  absl::flat_hash_map<std::uint32_t, std::size_t> by_info_offset_;
+  HashMap<std::uint64_t, std::size_t> by_id_;
+  HashMap<std::uint32_t, std::size_t> by_info_offset_;
 };
 
 }  // namespace dverg::dwarf

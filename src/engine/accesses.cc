@@ -1,13 +1,12 @@
 #include "dverg/accesses.h"
 
-#include <absl/container/flat_hash_set.h>
-
 #include <algorithm>
 #include <numeric>
 
 #include "access/describe.h"
 #include "access/field_query.h"
 #include "access/survey.h"
+#include "base/hash_map.h"
 #include "base/parallel.h"
 #include "dwarf/ranges.h"
 #include "module/function_flow.h"
@@ -112,7 +111,7 @@ void prefer_own_code(const module::Module& module, std::vector<dwarf::Entry>& in
     module.warnings().guard([&] { found = module.names().of_entry(entry, NameStyle::qualified); });
     return found;
   };
-  absl::flat_hash_set<std::string_view> with_code;
+  HashSet<std::string_view> with_code;
   for (const dwarf::Entry& entry : instances) {
     if (entry.tag() == Tag::subprogram) with_code.insert(name(entry));
   }

@@ -1,9 +1,9 @@
 // Reading and writing dictionaries and archives.
-#include <absl/container/flat_hash_map.h>
 #include <fcntl.h>
 
 #include <algorithm>
 
+#include "base/hash_map.h"
 #include "base/output_file.h"
 #include "ctf/ctf.h"
 #include "ctf/lower.h"
@@ -47,7 +47,7 @@ class Adopter {
   }
 
  private:
-  absl::flat_hash_map<const Graph*, std::shared_ptr<Builder>> builders_;
+  HashMap<const Graph*, std::shared_ptr<Builder>> builders_;
 };
 
 Dictionary adopt_one(const Stored& stored, const DictionaryOpenOptions& options) {
@@ -69,8 +69,8 @@ DictionaryArchive adopt_all(const Stored& stored, const DictionaryOpenOptions& o
 
 // Readers attach a child to whichever member has the name that it gives.
 void check_parents(const Stored& members) {
-  absl::flat_hash_map<std::string, const Graph*> by_name;
-  absl::flat_hash_map<const Graph*, std::string> names;
+  HashMap<std::string, const Graph*> by_name;
+  HashMap<const Graph*, std::string> names;
   for (const auto& [name, graph] : members) {
     by_name[name] = graph.get();
     names[graph.get()] = name;

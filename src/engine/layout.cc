@@ -1,10 +1,9 @@
 #include "dverg/layout.h"
 
-#include <absl/container/flat_hash_map.h>
-
 #include <array>
 
 #include "base/format.h"
+#include "base/hash_map.h"
 #include "btf/btf.h"
 #include "ctf/ctf.h"
 #include "ctf/lower.h"
@@ -52,7 +51,7 @@ Types as_from_btf(const engine::TypeSource& source) {
   read.model = source.graph.model;
   types::Graph graph = types::merge(std::array{&std::as_const(read)}).graph;
 
-  absl::flat_hash_map<std::pair<TypeKind, std::string>, types::Origin> known;
+  HashMap<std::pair<TypeKind, std::string>, types::Origin> known;
   for (TypeId id = 1; id < source.type_origins.size(); ++id) {
     const types::Node& node = source.graph[id];
     if (!node.name.empty())

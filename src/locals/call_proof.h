@@ -2,12 +2,11 @@
 // in the next frame: tail calls leave no trace, and may even lead back to the same function.
 #pragma once
 
-#include <absl/container/flat_hash_map.h>
-
 #include <cstdint>
 #include <optional>
 #include <vector>
 
+#include "base/hash_map.h"
 #include "capture/thread_view.h"
 #include "code/instruction.h"
 #include "locals/code_site.h"
@@ -38,9 +37,9 @@ class CallProof {
   bool add_tail_callees(std::uint64_t entry, std::vector<std::uint64_t>& callees) const;
 
   const capture::ThreadView* thread_;
-  absl::flat_hash_map<std::uint64_t, bool> reenters_;
-  absl::flat_hash_map<std::uint64_t, code::RegisterSet> untouched_;
-  absl::flat_hash_map<std::pair<std::uint64_t, std::uint64_t>, code::RegisterSet> untouched_until_;
+  HashMap<std::uint64_t, bool> reenters_;
+  HashMap<std::uint64_t, code::RegisterSet> untouched_;
+  HashMap<std::pair<std::uint64_t, std::uint64_t>, code::RegisterSet> untouched_until_;
 };
 
 }  // namespace dverg::locals

@@ -5,7 +5,6 @@
 // checksum says. All methods may be called from any thread, and throw `Error` at damage.
 #pragma once
 
-#include <absl/container/flat_hash_map.h>
 #include <absl/container/inlined_vector.h>
 
 #include <atomic>
@@ -19,6 +18,7 @@
 
 #include "base/arena.h"
 #include "base/cursor.h"
+#include "base/hash_map.h"
 #include "module/index_format.h"
 
 namespace dverg::module {
@@ -93,7 +93,7 @@ class AddressIndex {
 
   MapPath map_path_;
   mutable std::mutex paths_mutex_;
-  mutable absl::flat_hash_map<std::uint64_t, std::string_view> mapped_paths_;
+  mutable HashMap<std::uint64_t, std::string_view> mapped_paths_;
   mutable Arena arena_;
 };
 

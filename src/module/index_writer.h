@@ -2,8 +2,6 @@
 // their addresses, so the bytes do not depend on the threads.
 #pragma once
 
-#include <absl/container/flat_hash_map.h>
-
 #include <array>
 #include <cstdint>
 #include <optional>
@@ -11,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/hash_map.h"
 #include "base/text.h"
 #include "module/index_format.h"
 
@@ -42,7 +41,7 @@ class ChunkWriter {
   friend class IndexWriter;
 
   std::vector<std::string_view> files_;
-  absl::flat_hash_map<const char*, std::uint32_t> file_numbers_;
+  HashMap<const char*, std::uint32_t> file_numbers_;
   std::vector<index_format::Subject> subjects_;
   std::string scopes_;
   std::string rows_;
@@ -71,8 +70,8 @@ class IndexWriter {
   index_format::Header header_;
   Text body_;
   std::vector<std::uint32_t> checksums_;
-  absl::flat_hash_map<std::string_view, std::uint32_t> strings_;
-  absl::flat_hash_map<std::array<std::uint32_t, 6>, std::uint32_t> subjects_;
+  HashMap<std::string_view, std::uint32_t> strings_;
+  HashMap<std::array<std::uint32_t, 6>, std::uint32_t> subjects_;
   std::vector<index_format::Group> groups_;
   std::vector<index_format::Variable> variables_;
 };

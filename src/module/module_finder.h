@@ -30,7 +30,8 @@ struct FileIdentity {
 // All methods may be called from any thread. Each throws `Error` if there is no such module.
 class ModuleFinder {
  public:
-  using Opener = std::function<std::shared_ptr<const Module>(const std::string& path, const std::string& build_id)>;
+  using Opener = std::function<std::shared_ptr<const Module>(const std::string& path,
+                                                             const std::string& build_id)>;
 
   explicit ModuleFinder(ModuleOptions options);
   // Takes the place of `open`, so that modules can outlive the finder. Call it before any other.

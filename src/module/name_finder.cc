@@ -1,11 +1,10 @@
 #include "module/name_finder.h"
 
-#include <absl/container/flat_hash_map.h>
-
 #include <algorithm>
 #include <set>
 
 #include "base/format.h"
+#include "base/hash_map.h"
 #include "base/near_names.h"
 #include "dwarf/declarations.h"
 #include "dwarf/languages.h"
@@ -94,7 +93,7 @@ struct Instance {
 
 std::vector<Instance> instances_in(const Module& module, const Unit& unit, const NameQuery& query) {
   std::vector<Instance> found;
-  absl::flat_hash_map<std::pair<Form, std::uint64_t>, bool> by_origin;
+  HashMap<std::pair<Form, std::uint64_t>, bool> by_origin;
   dwarf::Picker<At::abstract_origin> pick;
   const auto is_wanted = [&](const Entry& entry) {
     const auto [origin] = pick(entry);
@@ -183,7 +182,7 @@ std::vector<Entry> find_functions(const Module& module, std::string_view name) {
   if (instances.empty()) instances = search(module, query, true);
 
   // Many units claim a function that each had a copy of. The linker kept the first.
-  absl::flat_hash_map<std::uint64_t, const Unit*> owners;
+  HashMap<std::uint64_t, const Unit*> owners;
   std::vector<Entry> found;
   for (const Instance& instance : instances) {
     const Unit* unit = &instance.entry.unit();

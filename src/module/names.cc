@@ -79,7 +79,7 @@ std::size_t Names::memory_use() const {
   std::size_t bytes = 0;
   for (Shard& shard : shards_) {
     const std::scoped_lock lock(shard.mutex);
-    bytes += shard.names.capacity() * sizeof(decltype(shard.names)::value_type);
+    bytes += shard.names.bucket_count() * sizeof(decltype(shard.names)::value_type);
   }
   return bytes;
 }

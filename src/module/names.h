@@ -1,14 +1,13 @@
 // Names as people read them. They are made once, and kept for the life of the module.
 #pragma once
 
-#include <absl/container/flat_hash_map.h>
-
 #include <array>
 #include <mutex>
 #include <string>
 #include <string_view>
 
 #include "base/arena.h"
+#include "base/hash_map.h"
 #include "dverg/location.h"
 #include "dwarf/declarations.h"
 
@@ -37,7 +36,7 @@ class Names {
   using Key = std::pair<const void*, std::size_t>;
   struct Shard {
     std::mutex mutex;
-    absl::flat_hash_map<Key, std::string_view> names;
+    HashMap<Key, std::string_view> names;
   };
 
   template <typename Make>

@@ -86,7 +86,7 @@ std::vector<std::string> SymbolSearch::near(std::string_view name) const {
 std::size_t SymbolSearch::memory_use() const {
   std::size_t bytes = 0;
   for (const Table* table : {stored_names_.if_built(), source_names_.if_built()}) {
-    if (table != nullptr) bytes += table->capacity() * sizeof(Table::value_type);
+    if (table != nullptr) bytes += table->bucket_count() * sizeof(Table::value_type);
   }
   return bytes;
 }

@@ -1,12 +1,11 @@
 // A module's symbols, by name.
 #pragma once
 
-#include <absl/container/flat_hash_map.h>
-
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "base/hash_map.h"
 #include "base/lazy.h"
 #include "module/symbols.h"
 
@@ -27,7 +26,7 @@ class SymbolSearch {
   std::size_t memory_use() const;
 
  private:
-  using Table = absl::flat_hash_map<std::string_view, absl::InlinedVector<const Symbol*, 1>>;
+  using Table = HashMap<std::string_view, absl::InlinedVector<const Symbol*, 1>>;
 
   const Table& stored_names() const;
   const Table& source_names() const;

@@ -1,11 +1,9 @@
 #include "probe/lines.h"
 
-#include <absl/container/flat_hash_map.h>
-#include <absl/container/flat_hash_set.h>
-
 #include <atomic>
 
 #include "base/format.h"
+#include "base/hash_map.h"
 #include "base/near_names.h"
 #include "dwarf/function_index.h"
 #include "dwarf/line_program.h"
@@ -69,8 +67,7 @@ std::vector<std::string_view> paths_of(const dwarf::Unit& unit) {
   const auto base_name = [](std::string_view path) { return path.substr(path.rfind('/') + 1); };
   const std::vector paths = module::search_units<std::string_view>(module, paths_of);
   NearNames nearest(base_name(spec.point.file.text));
-  for (const std::string_view path :
-       absl::flat_hash_set<std::string_view>(paths.begin(), paths.end()))
+  for (const std::string_view path : HashSet<std::string_view>(paths.begin(), paths.end()))
     nearest.consider(base_name(path));
   spec.fail(spec.point.file,
             format("the debug info has no source file '{}'{}", spec.point.file.text,
@@ -105,7 +102,7 @@ std::vector<Statement> of_file(const module::Module& module, const Spec& spec, s
   if (!is_known) fail_unknown_file(module, spec);
 
   // Many units claim a function that each had a copy of. The linker kept the first.
-  absl::flat_hash_map<std::uint64_t, const dwarf::Unit*> owners;
+  HashMap<std::uint64_t, const dwarf::Unit*> owners;
   std::vector<Statement> statements;
   for (const auto& [statement, function_address] : found) {
     const dwarf::Unit* unit = &statement.point.instance.unit();

@@ -1,10 +1,9 @@
 #include "probe/passes.h"
 
-#include <absl/container/flat_hash_set.h>
-
 #include <algorithm>
 #include <ranges>
 
+#include "base/hash_map.h"
 #include "dwarf/declarations.h"
 #include "dwarf/operation.h"
 #include "module/function_flow.h"
@@ -240,7 +239,7 @@ Passes::Origins Passes::look_back(const Row& from, std::span<const Start> sites,
                                   const RowTest& is_outside,
                                   std::optional<std::size_t> counter_scope) const {
   Origins origins;
-  absl::flat_hash_set<code::BlockId> seen;
+  HashSet<code::BlockId> seen;
   std::vector<std::pair<code::BlockId, Moment>> pending{
       {block_at(from.moment.address), from.moment}};
   const auto follow = [&](code::BlockId before) {

@@ -1,12 +1,11 @@
 #include "probe/target.h"
 
-#include <absl/container/flat_hash_map.h>
-
 #include <algorithm>
 #include <filesystem>
 
 #include "arch/machine.h"
 #include "base/format.h"
+#include "base/hash_map.h"
 
 namespace dverg::probe {
 namespace {
@@ -68,7 +67,7 @@ Target::Target(const module::Module& module)
 void Target::read_kernel() {
   kind_ = Kind::kernel;
   const elf::SymbolTable table = kernel_symbols(*module_);
-  absl::flat_hash_map<absl::string_view, std::uint64_t> marks;
+  HashMap<std::string_view, std::uint64_t> marks;
   for (std::size_t index = 0; index < table.size(); ++index) {
     const elf::Symbol symbol = table[index];
     if (symbol.type == STT_NOTYPE && symbol.is_defined && symbol.name[0] == '_')
@@ -76,15 +75,19 @@ void Target::read_kernel() {
   }
   if (!marks.contains("_text"))
     throw Error(ErrorCode::unsupported, "this kernel has no symbol _text", {table.file().path()});
-  text_ = marks["_text"];
+  const auto mark = [&](std::string_view name) -> std::uint64_t {
+    const auto found = marks.find(name);
+    return found != marks.end() ? found->second : 0;
+  };
+  text_ = mark("_text");
   for (const std::string_view name : {"noinstr", "kprobes", "entry"}) {
-    const std::uint64_t begin = marks[format("__{}_text_start", name)];
-    forbidden_.push_back({name, begin, marks[format("__{}_text_end", name)]});
+    const std::uint64_t begin = mark(format("__{}_text_start", name));
+    forbidden_.push_back({name, begin, mark(format("__{}_text_end", name))});
   }
   // Each entry starts with the distance from itself to the instruction.
   for (const auto& [name, size] : {std::pair("__jump_table", 16U), {"static_call_sites", 8U}}) {
-    const std::uint64_t begin = marks[format("__start_{}", name)];
-    const std::uint64_t length = marks[format("__stop_{}", name)] - begin;
+    const std::uint64_t begin = mark(format("__start_{}", name));
+    const std::uint64_t length = mark(format("__stop_{}", name)) - begin;
     const Bytes bytes = module_->binary().loaded_bytes(begin);
     for (std::size_t at = 0; at + size <= std::min(length, bytes.size()); at += size)
       patched_.push_back(begin + at + static_cast<std::uint64_t>(load<std::int32_t>(&bytes[at])));
@@ -107,7 +110,7 @@ void Target::read_kernel_module() {
     throw Error(ErrorCode::malformed, "the module's name is no identifier", {file.path()});
 
   const elf::SymbolTable table = kernel_symbols(*module_);
-  absl::flat_hash_map<absl::string_view, unsigned> uses;
+  HashMap<std::string_view, unsigned> uses;
   for (std::size_t index = 0; index < table.size(); ++index) ++uses[table[index].name];
   for (std::size_t index = 0; index < table.size(); ++index) {
     const elf::Symbol symbol = table[index];

@@ -1,6 +1,5 @@
 #include "profile/aggregate.h"
 
-#include <absl/container/flat_hash_set.h>
 #include <absl/hash/hash.h>
 #include <absl/types/span.h>
 
@@ -8,6 +7,7 @@
 #include <limits>
 #include <set>
 
+#include "base/hash_map.h"
 #include "base/radix_sort.h"
 
 namespace dverg::profile {
@@ -81,7 +81,7 @@ class alignas(64) Part {
     last_time_ = std::max(last_time_, last);
   }
 
-  absl::flat_hash_set<Slot, StoredHash> slots_;
+  HashSet<Slot, StoredHash> slots_;
   std::vector<std::uint32_t> ids_;
   std::uint64_t first_time_ = std::numeric_limits<std::uint64_t>::max();
   std::uint64_t last_time_ = 0;

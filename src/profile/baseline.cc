@@ -2,13 +2,12 @@
 // its own pass, after those of the kinds that it refers to.
 #include "profile/baseline.h"
 
-#include <absl/container/flat_hash_map.h>
-
 #include <algorithm>
 #include <limits>
 #include <protozero/pbf_message.hpp>
 
 #include "base/format.h"
+#include "base/hash_map.h"
 #include "base/read_file.h"
 #include "elf/zlib.h"
 #include "module/demangle.h"
@@ -219,11 +218,11 @@ class Reader {
   std::string_view unit_;
   std::uint64_t scale_ = 1;
   // By id.
-  absl::flat_hash_map<std::uint64_t, std::string_view> files_;
-  absl::flat_hash_map<std::uint64_t, std::string_view> names_;
-  absl::flat_hash_map<std::uint64_t, std::vector<std::uint32_t>> locations_;
+  HashMap<std::uint64_t, std::string_view> files_;
+  HashMap<std::uint64_t, std::string_view> names_;
+  HashMap<std::uint64_t, std::vector<std::uint32_t>> locations_;
   // By name and file.
-  absl::flat_hash_map<std::pair<std::string_view, std::string_view>, std::uint32_t> functions_;
+  HashMap<std::pair<std::string_view, std::string_view>, std::uint32_t> functions_;
   Numbers numbers_;
   std::uint64_t weight_ = 0;
   std::size_t frames_ = 0;

@@ -117,7 +117,7 @@ class Explainer {
   HitTypes* types_;
   Blamer blamer_;
   symbolize::Resolver resolver_;
-  absl::flat_hash_map<access::ShapeId, const Hit::Type*> known_;
+  HashMap<access::ShapeId, const Hit::Type*> known_;
 };
 
 }  // namespace

@@ -75,7 +75,7 @@ class Attribution {
   // In an order that does not depend on where anything lies in memory.
   void list_hits() {
     using Sampled = std::pair<Site, Heat>;
-    absl::flat_hash_map<const module::Image*, std::vector<Sampled>> by_image;
+    HashMap<const module::Image*, std::vector<Sampled>> by_image;
     for (const auto& [site, heat] : sites_) {
       if (events_.contains(site.event)) by_image[site.image].emplace_back(site, heat);
     }
@@ -147,7 +147,7 @@ class Attribution {
   void find_sharing() {
     const auto has_second_thread = [](const Sighting* one) { return one->tid != one->pid; };
     if (std::ranges::none_of(sightings_, has_second_thread)) return;
-    absl::flat_hash_map<Site, std::size_t> by_site;
+    HashMap<Site, std::size_t> by_site;
     for (std::size_t index = 0; index < hits_.size(); ++index) {
       const Hit& hit = hits_[index];
       if (hit.evidence && (hit.type != nullptr || hit.kind == SampleKind::unknown))
@@ -196,7 +196,7 @@ class Attribution {
 
   const capture::SourceInfo* source_;
   const FieldOptions* options_;
-  absl::flat_hash_map<Site, Heat> sites_;
+  HashMap<Site, Heat> sites_;
   std::vector<const Sighting*> sightings_;
   std::set<std::uint32_t> events_;
   HitTypes types_;

@@ -1,13 +1,13 @@
 #include "profile/field_samples.h"
 
 #include <absl/cleanup/cleanup.h>
-#include <absl/container/flat_hash_set.h>
 
 #include <algorithm>
 #include <bit>
 #include <condition_variable>
 #include <mutex>
 
+#include "base/hash_map.h"
 #include "base/parallel.h"
 #include "base/radix_sort.h"
 #include "profile/field_hits.h"
@@ -95,7 +95,7 @@ class FieldSamples::Backlog {
   }
 
  private:
-  absl::flat_hash_set<const module::Image*> seen_;
+  HashSet<const module::Image*> seen_;
   std::mutex mutex_;
   std::condition_variable changed_;
   std::deque<const module::Image*> waiting_;
@@ -133,8 +133,8 @@ void FieldSamples::read(capture::SampleSource& source, const StackFilter& filter
   if (ordinal != 0 && parts_.front().sites.empty()) throw rejected.nothing_passes(source.info());
 }
 
-absl::flat_hash_map<Site, Heat> FieldSamples::sites() const {
-  absl::flat_hash_map<Site, Heat> all;
+HashMap<Site, Heat> FieldSamples::sites() const {
+  HashMap<Site, Heat> all;
   for (const Part& part : parts_) {
     for (const auto& [site, heat] : part.sites) all[site] += heat;
   }

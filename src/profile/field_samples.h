@@ -2,14 +2,13 @@
 // registers or data addresses of a bounded share of them. Nothing is unwound.
 #pragma once
 
-#include <absl/container/flat_hash_map.h>
-
 #include <cstdint>
 #include <deque>
 #include <memory>
 #include <optional>
 #include <vector>
 
+#include "base/hash_map.h"
 #include "capture/sample.h"
 #include "dverg/fields.h"
 
@@ -56,13 +55,13 @@ class FieldSamples {
   void read(capture::SampleSource& source, const StackFilter& filter, unsigned threads);
 
   // These are for when no worker adds any more. They do not depend on which added what.
-  absl::flat_hash_map<Site, Heat> sites() const;
+  HashMap<Site, Heat> sites() const;
   std::vector<const Sighting*> sightings() const;  // by ordinal
 
  private:
   struct alignas(64) Part {
-    absl::flat_hash_map<Site, Heat> sites;
-    absl::flat_hash_map<const module::Image*, std::shared_ptr<const module::Image>> images;
+    HashMap<Site, Heat> sites;
+    HashMap<const module::Image*, std::shared_ptr<const module::Image>> images;
     std::deque<Sighting> sightings;
     unsigned halvings = 0;  // of the sightings
   };

@@ -61,7 +61,7 @@ std::vector<Extent> hot_extents(Hits hits, std::uint64_t samples, std::uint64_t 
 // The hits of each type and kind, hottest first.
 std::vector<Hits> group(std::span<const Hit> hits) {
   std::vector<Hits> groups;
-  absl::flat_hash_map<std::pair<const Hit::Type*, SampleKind>, std::size_t> numbers;
+  HashMap<std::pair<const Hit::Type*, SampleKind>, std::size_t> numbers;
   for (const Hit& hit : hits) {
     if (hit.type == nullptr) continue;
     const auto [known, is_new] = numbers.try_emplace({hit.type, hit.kind}, groups.size());

@@ -1,14 +1,13 @@
 // Chooses samples, and remembers enough of the others to say what there is if none passes.
 #pragma once
 
-#include <absl/container/flat_hash_map.h>
-
 #include <cstdint>
 #include <limits>
 #include <string>
 #include <tuple>
 #include <vector>
 
+#include "base/hash_map.h"
 #include "capture/sample.h"
 #include "dverg/stacks.h"
 
@@ -40,8 +39,8 @@ class Census {
 
   using Thread = std::tuple<std::int32_t, std::int32_t, std::string_view>;  // pid, tid, name
 
-  absl::flat_hash_map<Thread, std::uint64_t> threads_;
-  absl::flat_hash_map<std::uint32_t, std::uint64_t> events_;
+  HashMap<Thread, std::uint64_t> threads_;
+  HashMap<std::uint32_t, std::uint64_t> events_;
   std::uint64_t first_time_ = std::numeric_limits<std::uint64_t>::max();
   std::uint64_t last_time_ = 0;
 };

@@ -1,6 +1,5 @@
 // "thread;outermost;...;innermost WEIGHT", as FlameGraph reads it. Many stacks of instructions are
 // one stack of names, so they are merged again, as short lists of numbers.
-#include <absl/container/flat_hash_map.h>
 #include <absl/types/span.h>
 
 #include <algorithm>
@@ -8,6 +7,7 @@
 #include <ranges>
 #include <string>
 
+#include "base/hash_map.h"
 #include "profile/formats.h"
 #include "profile/spelling.h"
 
@@ -56,8 +56,8 @@ class Vocabulary {
  private:
   Text scratch_;
   Arena storage_;
-  absl::flat_hash_map<std::string_view, Word> numbers_;
-  absl::flat_hash_map<std::pair<const void*, std::size_t>, Word> lasting_;
+  HashMap<std::string_view, Word> numbers_;
+  HashMap<std::pair<const void*, std::size_t>, Word> lasting_;
   std::vector<std::string_view> words_;
 };
 
@@ -134,10 +134,10 @@ class Folder {
   const PlaceTable* places_;
   std::vector<std::span<const Word>> place_words_;
   std::array<std::optional<Word>, stack_end_count> end_words_;
-  absl::flat_hash_map<const module::Image*, Word> unnamed_words_;
+  HashMap<const module::Image*, Word> unnamed_words_;
   std::vector<Word> words_;
   std::vector<Line> lines_;
-  absl::flat_hash_map<absl::Span<const Word>, std::size_t> line_numbers_;
+  HashMap<absl::Span<const Word>, std::size_t> line_numbers_;
 };
 
 }  // namespace

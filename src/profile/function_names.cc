@@ -6,7 +6,7 @@
 namespace dverg::profile {
 
 FunctionNames::FunctionNames(const PlaceTable& places) {
-  absl::flat_hash_map<Name, std::pair<std::string_view, std::uint32_t>> declarations;
+  HashMap<Name, std::pair<std::string_view, std::uint32_t>> declarations;
   for (std::uint32_t id = 0; id < places.size(); ++id) {
     for (const Frame& frame : places[id].location.frames) {
       if (frame.declaration_line == 0) continue;

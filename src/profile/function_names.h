@@ -1,12 +1,11 @@
 // What the summary and the page call a frame's function, and which of them are the program's own.
 #pragma once
 
-#include <absl/container/flat_hash_set.h>
-
 #include <string>
 #include <string_view>
 #include <utility>
 
+#include "base/hash_map.h"
 #include "profile/places.h"
 
 namespace dverg::profile {
@@ -24,7 +23,7 @@ class FunctionNames {
  private:
   using Name = std::pair<std::string_view, std::string_view>;  // function and module
 
-  absl::flat_hash_set<Name> shared_;
+  HashSet<Name> shared_;
 };
 
 // Not the kernel, a shared library or generated code.

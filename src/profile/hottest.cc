@@ -1,13 +1,12 @@
 #include "profile/hottest.h"
 
-#include <absl/container/flat_hash_map.h>
-
 #include <algorithm>
 #include <cmath>
 #include <map>
 #include <tuple>
 
 #include "base/format.h"
+#include "base/hash_map.h"
 #include "profile/function_names.h"
 #include "profile/spelling.h"
 #include "types/layout_search.h"
@@ -48,7 +47,7 @@ class FunctionSums {
   }
 
  private:
-  absl::flat_hash_map<std::pair<std::string, std::string>, std::uint32_t> indexes_;
+  HashMap<std::pair<std::string, std::string>, std::uint32_t> indexes_;
   std::vector<FunctionWeight> functions_;
   std::vector<std::size_t> last_stacks_;
   std::size_t stack_ = 0;

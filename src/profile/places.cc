@@ -66,7 +66,7 @@ void PlaceTable::symbolize(std::span<Place* const> places) {
 void PlaceTable::finish() {
   if (!when_.at_the_end) return;
   constexpr std::size_t places_per_task = 256;
-  absl::flat_hash_map<const module::Image*, std::vector<Place*>> by_image;
+  HashMap<const module::Image*, std::vector<Place*>> by_image;
   for (Place& place : places_) {
     if (place.key.image != nullptr && waits_for_end(*place.key.image))
       by_image[place.key.image].push_back(&place);

@@ -2,8 +2,6 @@
 // all processes that map its file, so that it is symbolized once and formatted once.
 #pragma once
 
-#include <absl/container/flat_hash_map.h>
-
 #include <cstdint>
 #include <deque>
 #include <memory>
@@ -11,6 +9,7 @@
 #include <vector>
 
 #include "base/arena.h"
+#include "base/hash_map.h"
 #include "dverg/stacks.h"
 #include "module/address_space.h"
 
@@ -75,9 +74,9 @@ class PlaceTable {
   unsigned threads_;
   Symbolizing when_;
   std::mutex mutex_;
-  absl::flat_hash_map<PlaceKey, const Place*, PlaceKey::Hash> by_key_;
+  HashMap<PlaceKey, const Place*, PlaceKey::Hash> by_key_;
   std::deque<Place> places_;
-  absl::flat_hash_map<const module::Image*, std::shared_ptr<const module::Image>> images_;
+  HashMap<const module::Image*, std::shared_ptr<const module::Image>> images_;
   Arena storage_;
 };
 
@@ -105,7 +104,7 @@ class PlaceCache {
   const Place& learn(const PlaceKey& key, const module::Mapping* mapping, std::uint64_t address);
 
   PlaceTable* table_;
-  absl::flat_hash_map<PlaceKey, const Place*, PlaceKey::Hash> known_;
+  HashMap<PlaceKey, const Place*, PlaceKey::Hash> known_;
 };
 
 }  // namespace dverg::profile

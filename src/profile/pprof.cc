@@ -3,13 +3,13 @@
 //
 // A location stands for an instruction of a file in every process. So its address is the file's
 // own, and mappings are made up to fit; pprof needs only their distance from the file offset.
-#include <absl/container/flat_hash_map.h>
 
 #include <algorithm>
 #include <protozero/pbf_builder.hpp>
 #include <ranges>
 #include <string>
 
+#include "base/hash_map.h"
 #include "elf/zlib.h"
 #include "profile/formats.h"
 #include "profile/pprof_fields.h"
@@ -223,14 +223,14 @@ class Writer {
   Message<SampleField> sample_;
   std::vector<std::uint64_t> numbers_;
 
-  absl::flat_hash_map<std::string_view, std::uint64_t> strings_;
+  HashMap<std::string_view, std::uint64_t> strings_;
   // By name, file and first line.
-  absl::flat_hash_map<std::array<std::uint64_t, 3>, std::uint64_t> functions_;
+  HashMap<std::array<std::uint64_t, 3>, std::uint64_t> functions_;
   std::uint64_t locations_ = 0;
   std::vector<std::uint64_t> location_ids_;  // by place; 0 until it is written
   std::array<std::uint64_t, stack_end_count> end_ids_{};
   std::vector<Mapping> mappings_;
-  absl::flat_hash_map<std::pair<const module::Image*, std::uint64_t>, std::size_t> mapping_indexes_;
+  HashMap<std::pair<const module::Image*, std::uint64_t>, std::size_t> mapping_indexes_;
 };
 
 }  // namespace

@@ -1,12 +1,11 @@
 // Counts how stacks ended, and turns the counts into advice.
 #pragma once
 
-#include <absl/container/flat_hash_map.h>
-
 #include <array>
 #include <cstdint>
 #include <utility>
 
+#include "base/hash_map.h"
 #include "capture/sample.h"
 #include "dverg/stacks.h"
 #include "profile/stack_batch.h"
@@ -22,8 +21,8 @@ struct Tally {
   std::uint64_t guessed_stacks = 0;
   std::array<std::uint64_t, stack_end_count> ends{};
   // Where incomplete stacks ended. The image is null where nothing is mapped.
-  absl::flat_hash_map<std::pair<StackEnd, const module::Image*>, std::uint64_t> last_images;
-  absl::flat_hash_map<const module::Image*, std::uint64_t> innermost_images;
+  HashMap<std::pair<StackEnd, const module::Image*>, std::uint64_t> last_images;
+  HashMap<const module::Image*, std::uint64_t> innermost_images;
 };
 
 StackSummary summarize(const Tally& tally, const capture::SourceInfo& source,

@@ -1,8 +1,8 @@
-#include <absl/container/flat_hash_map.h>
 
 #include <deque>
 #include <string>
 
+#include "base/hash_map.h"
 #include "profile/crash_report.h"
 #include "profile/formats.h"
 #include "profile/frame_lists.h"
@@ -39,7 +39,7 @@ void write_threads(Pipeline& pipeline, const Sink& sink) {
   const std::size_t address_digits =
       pipeline.source().architecture == Architecture::x86_32 ? 8 : 16;
   std::deque<Group> groups;
-  absl::flat_hash_map<std::string_view, Group*> by_frames;
+  HashMap<std::string_view, Group*> by_frames;
   Text text;
   pipeline.run({}, nullptr, [&](std::span<const SampledStack> stacks, unsigned) {
     for (const Stack& stack : stacks) {

@@ -25,8 +25,8 @@ std::span<T> task_of(std::span<T> items, std::size_t task) {
 
 std::size_t task_count(std::size_t items) { return (items + largest_task - 1) / largest_task; }
 
-// A unit whose tables are built answers in microseconds, and then a thread costs more than it saves.
-// Returns how many tasks were done.
+// A unit whose tables are built answers in microseconds, and then a thread costs more than it
+// saves. Returns how many tasks were done.
 template <typename Work>
 std::size_t run_while_quick(std::size_t tasks, const Work& work) {
   using Clock = std::chrono::steady_clock;
@@ -120,7 +120,8 @@ std::span<Batch::Question> Batch::answer_from(Source source, std::span<Question>
       }
     }
   };
-  const std::size_t done = questions.size() < largest_task && threads_ > 1 ? run_while_quick(tasks.size(), answer) : 0;
+  const std::size_t done =
+      questions.size() < largest_task && threads_ > 1 ? run_while_quick(tasks.size(), answer) : 0;
   parallel_for(tasks.size() - done, threads_,
                [&](std::size_t task, unsigned worker) { answer(done + task, worker); });
   return without_unit(questions);

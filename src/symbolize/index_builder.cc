@@ -51,7 +51,7 @@ Bounds bounds_of_pieces(const module::DebugData& debug) {
   const dwarf::File& file = debug.file();
   const dwarf::ReadAhead read_ahead(file, last_address);
   std::vector<Bounds> by_worker(thread_count(debug.threads()));
-  absl::flat_hash_map<std::uint64_t, bool> seen;
+  HashMap<std::uint64_t, bool> seen;
   for (const dwarf::UnitMap::Source source : dwarf::UnitMap::sources) {
     std::vector<std::uint64_t> units;
     for (const dwarf::Claim& claim : dwarf::read_claims(file, source)) {
@@ -224,8 +224,8 @@ class ChunkBuilder {
 
   const module::Module* module_;
   ChunkWriter* chunk_;
-  absl::flat_hash_map<const dwarf::FunctionIndex::Function*, Function> functions_;
-  absl::flat_hash_map<const void*, std::uint32_t> callees_;
+  HashMap<const dwarf::FunctionIndex::Function*, Function> functions_;
+  HashMap<const void*, std::uint32_t> callees_;
   // Of the current piece.
   std::vector<dwarf::Range> ranges_;
   std::vector<LineRow> lines_;

@@ -153,7 +153,7 @@ std::span<const std::string_view> Resolver::aliases(const module::Symbols::Match
                                                     std::string_view name) const {
   if (!options_.aliases || symbols.size() < 2) return {};
   absl::InlinedVector<std::string_view, 8> others;
-  absl::flat_hash_map<std::string_view, bool> seen{{name, true}};
+  HashMap<std::string_view, bool> seen{{name, true}};
   for (const module::Symbol& symbol : symbols) {
     // A suffix marks a version, a clone or a local alias of the same function.
     std::string_view other = symbol.name;

@@ -5,12 +5,11 @@
 // a process for good, and a task that has one shares its events with none of its children.
 #pragma once
 
-#include <absl/container/flat_hash_map.h>
-
 #include <cstdint>
 #include <span>
 #include <vector>
 
+#include "base/hash_map.h"
 #include "trace/installation.h"
 
 namespace dverg::trace {
@@ -27,7 +26,7 @@ class Anchors {
 
  private:
   std::vector<perf_event_attr> attributes_;
-  absl::flat_hash_map<std::int32_t, std::vector<Descriptor>> by_pid_;
+  HashMap<std::int32_t, std::vector<Descriptor>> by_pid_;
   std::uint64_t failures_ = 0;
 };
 

@@ -1,11 +1,11 @@
 #include "trace/decoder.h"
 
-#include <absl/container/flat_hash_map.h>
 #include <absl/container/inlined_vector.h>
 
 #include <algorithm>
 #include <tuple>
 
+#include "base/hash_map.h"
 #include "base/limits.h"
 #include "trace/probe_program.h"
 #include "variables/value_text.h"
@@ -70,8 +70,8 @@ class Calls final : public EntryValues {
     absl::InlinedVector<std::uint64_t, 4> values{};
   };
 
-  absl::flat_hash_map<Key, Call> calls_;
-  absl::flat_hash_map<Key, std::uint64_t> open_;  // with their return addresses
+  HashMap<Key, Call> calls_;
+  HashMap<Key, std::uint64_t> open_;  // with their return addresses
   std::uint64_t lost_until_ = 0;
 };
 
@@ -146,7 +146,7 @@ class Decoder::State {
     std::uint64_t hits = 0;
   };
 
-  absl::string_view key() const { return {std::to_address(key_.view().begin()), key_.size()}; }
+  std::string_view key() const { return key_.view(); }
 
   bool passes(const Formula& condition, const InputReader& inputs) {
     operands_.clear();
@@ -154,7 +154,7 @@ class Decoder::State {
     if (result.kind != Value::Kind::unavailable) return is_true(result);
     key_.clear();
     key_.add('\'').name(result.name).add("' is ").name(result.text);
-    ++undecided_[key()];
+    ++undecided_[std::string(key())];
     return false;
   }
 
@@ -169,7 +169,8 @@ class Decoder::State {
       key_.clear();
       variables::write_text(key_, others);
     }
-    Tally& tally = tallies_[key()];
+    const auto known = tallies_.find(key());
+    Tally& tally = known != tallies_.end() ? known->second : tallies_[std::string(key())];
     if (tally.hits++ != 0) return;
     key_.clear();
     variables::write_json(key_, *value);
@@ -182,8 +183,8 @@ class Decoder::State {
   variables::ValueBuffer operands_;
   std::vector<Hit> hits_;
   std::vector<std::size_t> ends_;
-  absl::flat_hash_map<std::string, Tally> tallies_;
-  absl::flat_hash_map<std::string, std::uint64_t> undecided_;
+  HashMap<std::string, Tally> tallies_;
+  HashMap<std::string, std::uint64_t> undecided_;
 };
 
 Decoder::Decoder(const Plan& plan) : state_(std::make_unique<State>(plan)) {}

@@ -1,14 +1,13 @@
 // A plan's probes in the kernel. They do nothing until a perf event is opened on their events.
 #pragma once
 
-#include <absl/container/flat_hash_map.h>
-
 #include <cstdint>
 #include <map>
 #include <span>
 #include <string>
 #include <vector>
 
+#include "base/hash_map.h"
 #include "capture/ring_buffer.h"
 #include "trace/event_layout.h"
 #include "trace/hit_record.h"
@@ -55,8 +54,8 @@ class Installation {
   std::map<std::uint32_t, std::string> refusals_;
   std::vector<Event> events_;
   std::vector<Descriptor> trials_;
-  absl::flat_hash_map<std::uint16_t, std::uint32_t> tag_offsets_;  // by event id
-  std::vector<std::vector<EventLayout::Field>> fields_;            // by probe
+  HashMap<std::uint16_t, std::uint32_t> tag_offsets_;    // by event id
+  std::vector<std::vector<EventLayout::Field>> fields_;  // by probe
   std::vector<std::uint8_t> rearranged_;
 };
 

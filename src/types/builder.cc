@@ -1,11 +1,10 @@
 #include "types/builder.h"
 
-#include <absl/container/flat_hash_set.h>
-
 #include <algorithm>
 #include <limits>
 #include <utility>
 
+#include "base/hash_map.h"
 #include "types/builder_copier.h"
 #include "types/measure.h"
 #include "types/spelling.h"
@@ -21,7 +20,7 @@ constexpr std::uint64_t most_bytes = std::uint64_t{1} << 60;
 
 // Whether `from` leads to `to` other than through a struct or union.
 bool leads_to(const Graph& graph, std::vector<TypeId> from, TypeId to) {
-  absl::flat_hash_set<TypeId> seen;
+  HashSet<TypeId> seen;
   while (!from.empty()) {
     const TypeId id = from.back();
     from.pop_back();

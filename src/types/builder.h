@@ -5,9 +5,6 @@
 // all that it can refuse before it changes anything.
 #pragma once
 
-#include <absl/container/flat_hash_map.h>
-#include <absl/container/flat_hash_set.h>
-
 #include <array>
 #include <memory>
 #include <optional>
@@ -17,6 +14,7 @@
 #include <vector>
 
 #include "base/format.h"
+#include "base/hash_map.h"
 #include "dverg/dictionary_parts.h"
 #include "types/graph.h"
 
@@ -133,7 +131,7 @@ class Builder : public std::enable_shared_from_this<Builder> {
     std::uint64_t serial;
     std::size_t nodes, members, symbols, changes, pins, renamings;
   };
-  using PartIndex = absl::flat_hash_map<std::uint32_t, std::uint32_t>;  // by the name's id
+  using PartIndex = HashMap<std::uint32_t, std::uint32_t>;  // by the name's id
   struct IndexedParts {
     PartIndex places;
     std::uint32_t count = 0;
@@ -198,14 +196,14 @@ class Builder : public std::enable_shared_from_this<Builder> {
 
   // By space, then by the name's id: a type, or 1 more than the index of a symbol.
   std::array<std::vector<std::uint32_t>, 6> entries_;
-  absl::flat_hash_map<TypeId, TypeId> derived_from_parent_;
+  HashMap<TypeId, TypeId> derived_from_parent_;
   // Only of types with too many parts to search, and brought up to date when used.
-  mutable absl::flat_hash_map<TypeId, IndexedParts> indexed_parts_;
+  mutable HashMap<TypeId, IndexedParts> indexed_parts_;
   // Where a struct is an unnamed member: the holder, and the member's index. A rollback leaves
   // stale ones, so each is checked when used.
-  absl::flat_hash_map<TypeId, absl::flat_hash_set<std::pair<TypeId, std::uint32_t>>> holders_;
+  HashMap<TypeId, HashSet<std::pair<TypeId, std::uint32_t>>> holders_;
   // All that a struct's members name, through unnamed ones too. Made when first needed.
-  absl::flat_hash_map<TypeId, absl::flat_hash_set<std::string_view>> scope_names_;
+  HashMap<TypeId, HashSet<std::string_view>> scope_names_;
 
   std::vector<Mark> marks_;  // the last commit, then the snapshots
   std::vector<Change> changes_;

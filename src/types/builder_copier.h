@@ -7,15 +7,13 @@
 // length.
 #pragma once
 
-#include <absl/container/flat_hash_map.h>
-#include <absl/container/flat_hash_set.h>
-
 #include <array>
 #include <map>
 #include <memory>
 #include <string>
 #include <vector>
 
+#include "base/hash_map.h"
 #include "types/builder.h"
 
 namespace dverg::types {
@@ -74,7 +72,7 @@ class Copier {
   Builder* into_;
   std::uint64_t revision_ = 0;  // of `into_` and its parent, when the rest was right
   std::map<std::weak_ptr<Builder>, Memory, std::owner_less<>> memories_;
-  absl::flat_hash_map<std::uint64_t, std::uint32_t> first_lookalikes_;
+  HashMap<std::uint64_t, std::uint32_t> first_lookalikes_;
   std::vector<Lookalike> lookalikes_;
   std::array<std::size_t, 2> indexed_{1, 1};  // how many nodes: its own, and its parent's
 
@@ -88,7 +86,7 @@ class Copier {
   std::vector<TypeId> path_;
   std::vector<Member> parts_;
   std::vector<Pair> pairs_;
-  absl::flat_hash_set<std::pair<TypeId, TypeId>> assumed_;
+  HashSet<std::pair<TypeId, TypeId>> assumed_;
   Pair difference_{};
   std::string how_it_differs_;
 };

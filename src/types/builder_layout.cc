@@ -1,9 +1,9 @@
 // Places members as the System V ABIs do.
-#include <absl/container/flat_hash_set.h>
 #include <elf.h>
 
 #include <algorithm>
 
+#include "base/hash_map.h"
 #include "base/limits.h"
 #include "types/builder.h"
 #include "types/measure.h"
@@ -83,7 +83,7 @@ bool Builder::embeds(TypeId outer, TypeId inner) const {
   outer = innermost(outer);
   if (outer == inner) return true;
   if (!is_record(graph_[outer].kind) || !state(inner).links.was_embedded) return false;
-  absl::flat_hash_set<TypeId> seen{outer};
+  HashSet<TypeId> seen{outer};
   for (std::vector<TypeId> open{outer}; !open.empty();) {
     const TypeId record = open.back();
     open.pop_back();

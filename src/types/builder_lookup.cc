@@ -1,8 +1,8 @@
 // The builder's indexes, and look-up by C name.
-#include <absl/container/flat_hash_set.h>
 
 #include <algorithm>
 
+#include "base/hash_map.h"
 #include "base/limits.h"
 #include "types/builder.h"
 #include "types/measure.h"
@@ -107,7 +107,7 @@ const Member* Builder::find_part(TypeId id, std::string_view name) const {
 
 std::optional<Member> Builder::find_member(TypeId record, std::string_view name) const {
   std::vector<std::pair<TypeId, std::uint64_t>> open{{expect(record, Kind::struct_), 0}};
-  absl::flat_hash_set<TypeId> seen;
+  HashSet<TypeId> seen;
   for (std::size_t next = 0; next < open.size(); ++next) {
     const auto [id, start] = open[next];
     if (const Member* found = find_part(id, name)) {

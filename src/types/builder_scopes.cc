@@ -23,7 +23,7 @@ void Builder::note_unnamed(TypeId record, std::uint32_t index) {
 
 std::vector<std::string_view> Builder::names_within(std::span<const Member> members) const {
   std::vector<std::string_view> names;
-  absl::flat_hash_set<TypeId> seen;
+  HashSet<TypeId> seen;
   for (std::vector open{members}; !open.empty();) {
     const std::span next = open.back();
     open.pop_back();
@@ -39,7 +39,7 @@ std::vector<std::string_view> Builder::names_within(std::span<const Member> memb
 // The record, and those that hold it through unnamed members alone.
 std::vector<TypeId> Builder::scopes_of(TypeId record) const {
   std::vector scopes{record};
-  absl::flat_hash_set<TypeId> seen;
+  HashSet<TypeId> seen;
   for (std::size_t next = 0; next < scopes.size(); ++next) {
     const TypeId inner = scopes[next];
     const auto found = holders_.find(inner);

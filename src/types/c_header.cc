@@ -272,7 +272,7 @@ class Printer {
 
   Text text_;
   c::Model& model_;
-  absl::flat_hash_map<std::size_t, std::string> enumerators_;
+  HashMap<std::size_t, std::string> enumerators_;
   std::vector<bool> is_declared_;
   Text& out_;
   std::size_t indent_ = 0;

@@ -1,10 +1,9 @@
 #include "types/c_names.h"
 
-#include <absl/container/flat_hash_set.h>
-
 #include <algorithm>
 
 #include "base/format.h"
+#include "base/hash_map.h"
 #include "base/limits.h"
 #include "base/spelling.h"
 
@@ -48,8 +47,8 @@ constexpr std::array<std::string_view, 12> reserved_prefixes{
     "__FP_FAST_", "__GCC_",       "__GXX_", "__MEMORY_SCOPE_", "__OPENCL_", "__PRAGMA_"};
 
 bool is_reserved(std::string_view name) {
-  static const absl::flat_hash_set<std::string_view> words = [] {
-    absl::flat_hash_set<std::string_view> all;
+  static const HashSet<std::string_view> words = [] {
+    HashSet<std::string_view> all;
     for (std::size_t at = 0; at < reserved_words.size();) {
       const std::size_t end = std::min(reserved_words.find(' ', at), reserved_words.size());
       all.insert(reserved_words.substr(at, end - at));
@@ -75,7 +74,7 @@ class Namer {
  public:
   explicit Namer(Model& model) : model_(model), graph_(*model.graph) {}
 
-  absl::flat_hash_map<std::size_t, std::string> run() {
+  HashMap<std::size_t, std::string> run() {
     for (const Round round : {Round::exact, Round::changed, Round::made_up}) {
       for (TypeId id = 0; id < model_.types.size(); ++id) {
         name_type(id, round);
@@ -135,8 +134,8 @@ class Namer {
   const Graph& graph_;
   Scope tags_;
   Scope ordinary_;
-  absl::flat_hash_set<std::string_view> keywords_;
-  absl::flat_hash_map<std::size_t, std::string> enumerators_;
+  HashSet<std::string_view> keywords_;
+  HashMap<std::size_t, std::string> enumerators_;
 };
 
 }  // namespace
@@ -179,9 +178,7 @@ std::string Scope::take(std::string_view name) {
   return result;
 }
 
-absl::flat_hash_map<std::size_t, std::string> name_for_c(Model& model) {
-  return Namer(model).run();
-}
+HashMap<std::size_t, std::string> name_for_c(Model& model) { return Namer(model).run(); }
 
 bool is_built_into_c23(const Model& model, TypeId id) {
   const Type& type = model[id];

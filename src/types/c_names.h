@@ -1,13 +1,12 @@
 // Turns any text into C identifiers that are valid, unreserved and unique.
 #pragma once
 
-#include <absl/container/flat_hash_map.h>
-
 #include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "base/hash_map.h"
 #include "types/c_model.h"
 
 namespace dverg::types::c {
@@ -27,12 +26,12 @@ class Scope {
 
  private:
   // With the last suffix that was tried for each.
-  absl::flat_hash_map<std::string, std::uint64_t> taken_;
+  HashMap<std::string, std::uint64_t> taken_;
 };
 
 // Sets the `identifier` of each named type, and returns the enumerators' by the graph's index of
 // members. A name that is valid as it stands goes to the first type that has it.
-absl::flat_hash_map<std::size_t, std::string> name_for_c(Model& model);
+HashMap<std::size_t, std::string> name_for_c(Model& model);
 
 // `typedef _Bool bool` and `enum { false, true }`, which the kernel has and BPF programs use. They
 // keep their names, but must be hidden from C23, which has these as keywords.

@@ -1,11 +1,9 @@
 #include "types/dwarf_import.h"
 
-#include <absl/container/flat_hash_map.h>
-#include <absl/container/flat_hash_set.h>
-
 #include <algorithm>
 
 #include "base/format.h"
+#include "base/hash_map.h"
 #include "base/parallel.h"
 #include "dwarf/declarations.h"
 #include "dwarf/read_ahead.h"
@@ -125,7 +123,7 @@ class Importer {
   }
 
   void redirect_foreign_tags() {
-    absl::flat_hash_map<std::pair<const dwarf::Unit*, std::uint32_t>, SketchId> numbered;
+    HashMap<std::pair<const dwarf::Unit*, std::uint32_t>, SketchId> numbered;
     for (const UnitYield& yield : yields_) {
       for (const auto& own : yield.numbered)
         numbered[{own.origin.unit, own.origin.offset}] = own.tag;
@@ -204,7 +202,7 @@ class Importer {
       return count != 0 && address - loaded[count - 1]->address <= loaded[count - 1]->size;
     };
 
-    absl::flat_hash_set<std::tuple<std::uint32_t, TypeId, std::uint64_t>> seen;
+    HashSet<std::tuple<std::uint32_t, TypeId, std::uint64_t>> seen;
     seen.reserve(types.size());
     auto type = types.begin();
     for (const UnitYield& yield : yields_) {
@@ -231,8 +229,8 @@ class Importer {
   Deduplicator deduplicator_;
   std::vector<const dwarf::Unit*> units_;  // by number; null if damaged
   std::vector<UnitYield> yields_;
-  absl::flat_hash_map<const dwarf::Unit*, UnitNumber> numbers_;
-  absl::flat_hash_set<const dwarf::File*> split_files_;
+  HashMap<const dwarf::Unit*, UnitNumber> numbers_;
+  HashSet<const dwarf::File*> split_files_;
   std::size_t searched_ = 0;
 };
 
@@ -278,10 +276,10 @@ Imported import_dwarf(const module::Module& module, const ImportOptions& options
   require_whole_sections(*module.debug());
   if (!options.wanted) return Importer(module, options).run();
 
-  absl::flat_hash_set<std::string> needed;
+  HashSet<std::string> needed;
   ImportOptions wider = options;
   wider.wanted = [&](std::string_view name) {
-    return options.wanted(name) || needed.contains(absl::string_view(name.data(), name.size()));
+    return options.wanted(name) || needed.contains(name);
   };
   while (true) {
     Imported imported = Importer(module, wider).run();

@@ -1,13 +1,12 @@
 #pragma once
 
-#include <absl/container/flat_hash_map.h>
-
 #include <algorithm>
 #include <bit>
 #include <cstdint>
 #include <string>
 #include <vector>
 
+#include "base/hash_map.h"
 #include "dwarf/unit.h"
 #include "types/name.h"
 
@@ -72,7 +71,7 @@ class DwarfNames {
   std::vector<Cached> by_place_;
   std::size_t mask_;
   std::vector<std::pair<std::uint64_t, Name>> short_{1 << 12};
-  absl::flat_hash_map<std::pair<std::uint32_t, std::uint32_t>, Name> joined_;
+  HashMap<std::pair<std::uint32_t, std::uint32_t>, Name> joined_;
   std::string buffer_;
 };
 

@@ -1,14 +1,12 @@
 #include "types/layout_diff.h"
 
-#include <absl/container/flat_hash_map.h>
-#include <absl/container/flat_hash_set.h>
-
 #include <algorithm>
 #include <array>
 #include <map>
 #include <ranges>
 
 #include "base/format.h"
+#include "base/hash_map.h"
 #include "base/limits.h"
 #include "dverg/error.h"
 #include "types/layout.h"
@@ -227,9 +225,9 @@ class Differ {
   bool sees_all_;
   const Graph* old_;
   const Graph* new_;
-  absl::flat_hash_map<std::pair<TypeId, TypeId>, bool> differs_;
-  absl::flat_hash_map<std::pair<TypeId, TypeId>, bool> same_;
-  absl::flat_hash_set<std::pair<TypeId, TypeId>> reported_;
+  HashMap<std::pair<TypeId, TypeId>, bool> differs_;
+  HashMap<std::pair<TypeId, TypeId>, bool> same_;
+  HashSet<std::pair<TypeId, TypeId>> reported_;
   std::vector<TypeChange> changes_;
 };
 

@@ -1,10 +1,9 @@
 #include "types/layout_order.h"
 
-#include <absl/container/flat_hash_set.h>
-
 #include <algorithm>
 #include <numeric>
 
+#include "base/hash_map.h"
 #include "base/limits.h"
 #include "types/layout.h"
 
@@ -31,12 +30,12 @@ bool is_open_ended(const Graph& graph, TypeId id) {
 }
 
 // The empty classes that lie at the very start of these members.
-absl::flat_hash_set<TypeId> leading_empty_classes(Spaces& spaces, std::span<const Member> members) {
+HashSet<TypeId> leading_empty_classes(Spaces& spaces, std::span<const Member> members) {
   const Graph& graph = spaces.graph();
   std::vector<TypeId> waiting;
   for (const Member& member : members) waiting.push_back(member.type);
-  absl::flat_hash_set<TypeId> seen;
-  absl::flat_hash_set<TypeId> empty;
+  HashSet<TypeId> seen;
+  HashSet<TypeId> empty;
   while (!waiting.empty()) {
     const TypeId id = element_of(graph, waiting.back());
     waiting.pop_back();

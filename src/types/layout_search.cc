@@ -1,9 +1,8 @@
 #include "types/layout_search.h"
 
-#include <absl/container/flat_hash_set.h>
-
 #include <algorithm>
 
+#include "base/hash_map.h"
 #include "base/limits.h"
 #include "base/near_names.h"
 #include "dwarf/unit.h"
@@ -45,12 +44,12 @@ bool is_tag(const Node& node) { return has_tag(node.kind) || node.kind == Kind::
 
 // A declaration gives way to the definitions of its name, and a typedef to the type that it names.
 std::vector<TypeId> without_repeats(const Graph& graph, std::vector<TypeId> ids) {
-  absl::flat_hash_set<std::pair<std::uint32_t, Kind>> declared;
+  HashSet<std::pair<std::uint32_t, Kind>> declared;
   for (const TypeId id : ids) {
     const Node& type = graph[resolve(graph, id)];
     if (type.kind == Kind::forward) declared.emplace(type.name.id(), type.declares);
   }
-  absl::flat_hash_set<std::pair<std::uint32_t, Kind>> defined;
+  HashSet<std::pair<std::uint32_t, Kind>> defined;
   for (TypeId id = 1; !declared.empty() && id < graph.nodes.size(); ++id) {
     const std::pair tag(graph[id].name.id(), graph[id].kind);
     if (tag.first == 0 || !declared.contains(tag)) continue;
@@ -58,7 +57,7 @@ std::vector<TypeId> without_repeats(const Graph& graph, std::vector<TypeId> ids)
     ids.push_back(id);
   }
   std::ranges::stable_partition(ids, [&](TypeId id) { return is_tag(graph[id]); });
-  absl::flat_hash_set<TypeId> seen;
+  HashSet<TypeId> seen;
   std::erase_if(ids, [&](TypeId id) {
     const TypeId type = resolve(graph, id);
     return defined.contains(std::pair(graph[type].name.id(), graph[type].declares)) ||
@@ -158,8 +157,8 @@ std::vector<Waste> find_waste(Spaces& spaces, const Declarations& declarations,
   const Graph& graph = spaces.graph();
   std::vector<Waste> list;
   // Versions of a struct may differ only in what they point to.
-  absl::flat_hash_set<std::tuple<std::uint32_t, std::string, std::uint32_t, std::uint64_t,
-                                 std::uint64_t, std::uint64_t>>
+  HashSet<std::tuple<std::uint32_t, std::string, std::uint32_t, std::uint64_t, std::uint64_t,
+                     std::uint64_t>>
       seen;
   for (const TypeId id : without_repeats(graph, named_definitions(graph))) {
     const TypeId record = resolve(graph, id);

@@ -6,12 +6,11 @@
 // the members overlap.
 #pragma once
 
-#include <absl/container/flat_hash_map.h>
-
 #include <cstdint>
 #include <optional>
 #include <vector>
 
+#include "base/hash_map.h"
 #include "dverg/layout.h"
 #include "types/graph.h"
 #include "types/measure.h"
@@ -80,7 +79,7 @@ class Spaces {
   const Graph* graph_;
   Alignments alignments_;
   bool is_lowered_;
-  absl::flat_hash_map<TypeId, Summary> summaries_;
+  HashMap<TypeId, Summary> summaries_;
 };
 
 }  // namespace dverg::types

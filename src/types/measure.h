@@ -1,11 +1,10 @@
 // Sizes and alignments. What a format does not state is derived by the rules of the C ABI.
 #pragma once
 
-#include <absl/container/flat_hash_map.h>
-
 #include <cstdint>
 #include <optional>
 
+#include "base/hash_map.h"
 #include "types/graph.h"
 
 namespace dverg::types {
@@ -53,7 +52,7 @@ class Alignments {
   Record measure(TypeId record, unsigned depth);
 
   const Graph* graph_;
-  absl::flat_hash_map<TypeId, Record> records_;
+  HashMap<TypeId, Record> records_;
 };
 
 }  // namespace dverg::types

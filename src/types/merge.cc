@@ -1,8 +1,7 @@
 #include "types/merge.h"
 
-#include <absl/container/flat_hash_map.h>
-
 #include "base/format.h"
+#include "base/hash_map.h"
 #include "base/limits.h"
 #include "dverg/error.h"
 #include "types/deduplicator.h"
@@ -93,7 +92,7 @@ class GraphSketcher {
   Sightings* sightings_;
   std::vector<SketchId> own_;
   std::vector<SketchId> inherited_;
-  absl::flat_hash_map<std::uint32_t, std::uint32_t> ordinals_;  // by name
+  HashMap<std::uint32_t, std::uint32_t> ordinals_;  // by name
   std::vector<std::pair<TypeId, std::uint32_t>> undefined_;
 };
 

@@ -85,7 +85,7 @@ void Refinement::learn(View& known, const View& more) const {
 
 Refinement::Views Refinement::views_of(std::span<const Instance> instances) const {
   Views views;
-  absl::flat_hash_map<View, std::size_t> numbers;
+  HashMap<View, std::size_t> numbers;
   View view;
   for (const Instance instance : instances) {
     view.clear();

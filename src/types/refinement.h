@@ -12,13 +12,12 @@
 // Only shapes that lead to such a tag are looked at unit by unit.
 #pragma once
 
-#include <absl/container/flat_hash_map.h>
-
 #include <cstdint>
 #include <deque>
 #include <optional>
 #include <vector>
 
+#include "base/hash_map.h"
 #include "types/shapes.h"
 
 namespace dverg::types {
@@ -78,10 +77,10 @@ class Refinement {
   std::vector<bool> is_uncertain_;
   std::vector<bool> is_queued_;
   std::deque<SketchId> queue_;
-  absl::flat_hash_map<SketchId, std::vector<Group>> groups_;
-  absl::flat_hash_map<Key, Version> moved_;         // instances below their shape
-  absl::flat_hash_map<Key, SketchId> definitions_;  // of uncertain tags
-  absl::flat_hash_map<Key, Instance> redirects_;
+  HashMap<SketchId, std::vector<Group>> groups_;
+  HashMap<Key, Version> moved_;         // instances below their shape
+  HashMap<Key, SketchId> definitions_;  // of uncertain tags
+  HashMap<Key, Instance> redirects_;
 };
 
 }  // namespace dverg::types

@@ -2,11 +2,10 @@
 // to: that stays a forward until it is asked for.
 #pragma once
 
-#include <absl/container/flat_hash_map.h>
-
 #include <functional>
 #include <string>
 
+#include "base/hash_map.h"
 #include "module/module.h"
 #include "types/dwarf_decoder.h"
 #include "types/unit_outline.h"
@@ -64,9 +63,9 @@ class TypeImporter final : DwarfDecoder {
   UnitOutline outline_;
   unsigned depth_ = 0;
   TypeId void_ = no_type;
-  absl::flat_hash_map<UnitOutline::Place, TypeId> ids_;
-  absl::flat_hash_map<TypeId, dwarf::Entry> entries_;
-  absl::flat_hash_map<std::uint32_t, std::optional<dwarf::Entry>> definitions_;  // by name
+  HashMap<UnitOutline::Place, TypeId> ids_;
+  HashMap<TypeId, dwarf::Entry> entries_;
+  HashMap<std::uint32_t, std::optional<dwarf::Entry>> definitions_;  // by name
 };
 
 }  // namespace dverg::types

@@ -2,13 +2,12 @@
 // other units, which dwz, type units and LTO refer to, join when they are first met.
 #pragma once
 
-#include <absl/container/flat_hash_map.h>
-
 #include <bit>
 #include <cstdint>
 #include <span>
 #include <vector>
 
+#include "base/hash_map.h"
 #include "dwarf/picker.h"
 #include "types/dwarf_names.h"
 
@@ -93,7 +92,7 @@ class UnitOutline {
   std::vector<Identity> scopes_;
   std::uint32_t own_count_ = 0;
   std::vector<Block> blocks_;
-  absl::flat_hash_map<const void*, Place> others_;
+  HashMap<const void*, Place> others_;
   std::vector<Place> open_scopes_;  // by depth
   std::vector<std::uint32_t> symbols_;
   std::vector<std::uint32_t> imports_;

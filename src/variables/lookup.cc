@@ -1,10 +1,9 @@
 #include "variables/lookup.h"
 
-#include <absl/container/flat_hash_map.h>
-
 #include <algorithm>
 
 #include "base/format.h"
+#include "base/hash_map.h"
 #include "base/limits.h"
 #include "dwarf/declarations.h"
 #include "dwarf/languages.h"
@@ -267,7 +266,7 @@ std::optional<std::uint64_t> exported_address(const module::Module& module, cons
 
 std::vector<Entry> unit_globals(const Entry& function) {
   std::vector<Entry> globals;
-  absl::flat_hash_map<const void*, std::size_t> by_declaration;
+  HashMap<const void*, std::size_t> by_declaration;
   for_each_global(first_declaration(function).unit(), false, [&](const Entry& variable) {
     if (dwarf::bare_name(variable).empty()) return;
     const auto [known, is_new] =

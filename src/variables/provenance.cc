@@ -1,10 +1,9 @@
 #include "variables/provenance.h"
 
-#include <absl/container/flat_hash_set.h>
-
 #include <algorithm>
 #include <vector>
 
+#include "base/hash_map.h"
 #include "base/limits.h"
 #include "dwarf/frame_program.h"
 #include "module/function_flow.h"
@@ -178,7 +177,7 @@ bool Provenance::walk(std::uint64_t address, Trail start,
   const std::optional index = graph_->index_holding(address);  // a caller is within its call
   if (!index) return true;
   std::vector<Task> tasks{{graph_->block_of(*index), *index, start}};
-  absl::flat_hash_set<std::tuple<code::BlockId, Place::Kind, std::int64_t, bool>> seen;
+  HashSet<std::tuple<code::BlockId, Place::Kind, std::int64_t, bool>> seen;
   while (!tasks.empty()) {
     auto [id, at, trail] = tasks.back();
     tasks.pop_back();

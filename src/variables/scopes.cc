@@ -1,9 +1,8 @@
 #include "variables/scopes.h"
 
-#include <absl/container/flat_hash_map.h>
-
 #include <algorithm>
 
+#include "base/hash_map.h"
 #include "base/limits.h"
 #include "dwarf/declarations.h"
 #include "dwarf/ranges.h"
@@ -51,7 +50,7 @@ std::optional<Entry> block_holding(const Entry& scope, std::uint64_t address) {
 // are left.
 std::vector<Variable> variables_of(const Entry& scope) {
   std::vector<Variable> variables;
-  absl::flat_hash_map<const void*, std::size_t> by_origin;
+  HashMap<const void*, std::size_t> by_origin;
   const auto take = [&](const Entry& child) {
     if (child.tag() != Tag::variable && child.tag() != Tag::formal_parameter) return;
     const std::optional<Entry> origin = origin_of(child);

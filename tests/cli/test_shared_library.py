@@ -3,7 +3,7 @@
 import json
 import re
 
-from support import library
+from support import library, marks
 from support.command import run
 
 FUNCTIONS = {"FunctionDecl", "CXXMethodDecl", "CXXConstructorDecl", "CXXDestructorDecl",
@@ -67,7 +67,8 @@ def test_it_has_a_soname_and_takes_the_systems_libraries():
         assert f"Shared library: [{name}" in dynamic
 
 
-def test_exceptions_cross_it_in_cpp_and_never_in_c(tmp_path):
+def test_exceptions_cross_it_in_cpp_and_never_in_c(tmp_path, scales):
     program = library.build(library.ROOT / "tests/capi/programs/exceptions.cc",
                             tmp_path / "exceptions", "g++ -std=c++20")
-    run(program, env={"ASAN_OPTIONS": "alloc_dealloc_mismatch=0"})
+    run(program, scales, hex(marks.deepest_address(scales)),
+        env={"ASAN_OPTIONS": "alloc_dealloc_mismatch=0"})

@@ -1,8 +1,6 @@
 // Numbers the functions, files and sites that the page names, in the order in which they come.
 #pragma once
 
-#include <absl/container/flat_hash_map.h>
-
 #include <cstdint>
 #include <set>
 #include <string>
@@ -11,6 +9,7 @@
 #include <vector>
 
 #include "base/arena.h"
+#include "base/hash_map.h"
 #include "base/json.h"
 #include "dverg/stacks.h"
 #include "module/image.h"
@@ -54,9 +53,9 @@ class Catalog {
   std::vector<Function> functions_;
   std::vector<File> files_;
   std::vector<Site> sites_;
-  absl::flat_hash_map<Function, std::uint32_t> function_numbers_;
-  absl::flat_hash_map<std::string_view, std::uint32_t> file_numbers_;
-  absl::flat_hash_map<Site, std::uint32_t> site_numbers_;
+  HashMap<Function, std::uint32_t> function_numbers_;
+  HashMap<std::string_view, std::uint32_t> file_numbers_;
+  HashMap<Site, std::uint32_t> site_numbers_;
 };
 
 }  // namespace dverg::profile::page

@@ -14,7 +14,7 @@ namespace {
 // The places where samples landed, in the order of their first samples.
 std::vector<std::pair<const Place*, std::uint64_t>> weigh_places(const Findings& findings) {
   std::vector<std::pair<const Place*, std::uint64_t>> weights;
-  absl::flat_hash_map<std::uint32_t, std::size_t> indexes;
+  HashMap<std::uint32_t, std::size_t> indexes;
   for (const Aggregate::Entry& entry : findings.stacks->entries()) {
     if (entry.event != findings.event || entry.places.empty()) continue;
     const auto [index, is_new] = indexes.try_emplace(entry.places.front(), weights.size());

@@ -41,8 +41,8 @@ class Listings {
   struct Module {
     const module::Image* image = nullptr;
     std::vector<std::uint64_t> functions{};  // an address in each
-    absl::flat_hash_map<std::uint64_t, const Place*> sampled{};
-    absl::flat_hash_map<std::uint64_t, std::uint64_t> blamed{};
+    HashMap<std::uint64_t, const Place*> sampled{};
+    HashMap<std::uint64_t, std::uint64_t> blamed{};
     std::vector<std::vector<Instruction>> listings{};
   };
 

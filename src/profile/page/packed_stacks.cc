@@ -57,7 +57,7 @@ class Packer {
 
   std::string pack() {
     std::ranges::stable_sort(stacks_, std::ranges::lexicographical_compare, &Stack::places);
-    absl::flat_hash_map<std::uint64_t, std::uint32_t> ranks;
+    HashMap<std::uint64_t, std::uint32_t> ranks;
     std::vector<std::uint32_t> followers(places_.size());
     std::span<const std::uint32_t> previous;
     std::string text;

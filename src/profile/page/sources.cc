@@ -166,7 +166,7 @@ class Sources {
   const PageOptions* options_;
   std::vector<fs::path> roots_{real_path(".")};
   std::vector<std::optional<std::string>> origins_;  // of each source folder
-  absl::flat_hash_map<const module::Image*, std::optional<fs::file_time_type>> build_times_;
+  HashMap<const module::Image*, std::optional<fs::file_time_type>> build_times_;
   EmbeddedSource embedded_;
 };
 

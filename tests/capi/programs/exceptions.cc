@@ -8,6 +8,7 @@
 namespace {
 
 long allocations_left = -1;
+std::uint64_t address = 0;
 
 template <typename Exception, typename Work>
 Exception caught(const Work& work) {
@@ -24,6 +25,21 @@ dverg_error* ask(const char* path) {
   dverg_module_info* info = nullptr;
   dverg_error* error = dverg_module_open(path, nullptr, 0, &module);
   if (error == nullptr) error = dverg_module_describe(module, &info, sizeof *info);
+  dverg_locations* locations = nullptr;
+  if (error == nullptr) error = dverg_symbolize(module, &address, 1, nullptr, 0, &locations);
+  dverg_types* types = nullptr;
+  if (error == nullptr) error = dverg_types_of_module(module, nullptr, 0, &types);
+  dverg_probes* probes = nullptr;
+  dverg_probe_set* set = nullptr;
+  if (error == nullptr) error = dverg_probes_new(module, nullptr, 0, &probes);
+  if (error == nullptr) {
+    error = dverg_probes_define(probes, "weigh $params", &set, sizeof *set,
+                                sizeof(dverg_probe_definition), sizeof(dverg_probe_omission));
+  }
+  dverg_free(set);
+  dverg_probes_free(probes);
+  dverg_types_free(types);
+  dverg_locations_free(locations);
   dverg_free(info);
   dverg_module_free(module);
   return error;
@@ -60,7 +76,8 @@ int main(int, char** words) try {
         dverg::Refusal::bad_id);
 
   dverg_set_thread_limit(1);
-  CHECK(fail_each_allocation(words[0], 0) > 10);
+  address = std::strtoull(words[2], nullptr, 0);
+  CHECK(fail_each_allocation(words[1], 0) > 200);
   CHECK(fail_each_allocation("/no/such/file", DVERG_ERROR_MISSING_FILE) > 1);
 } catch (...) {
   return 1;
