@@ -64,7 +64,8 @@ OutputFile::OutputFile(std::string path) : path_(std::move(path)) {
   create_temporary(old ? S_IRUSR | S_IWUSR : DEFFILEMODE);
   if (!old) return;
   // The owner goes first, because changing it clears the set-user-id bit.
-  const bool can_replace = status.st_nlink == 1 &&
+  // It has no links if another writer has just replaced it, and may still have readers.
+  const bool can_replace = status.st_nlink <= 1 &&
                            ::fchown(file_.get(), status.st_uid, status.st_gid) == 0 &&
                            ::fchmod(file_.get(), status.st_mode & ALLPERMS) == 0;
   if (!can_replace) original_ = std::move(old);

@@ -8,6 +8,7 @@
 
 #include "base/json.h"
 #include "base/output_file.h"
+#include "base/parallel.h"
 #include "base/text.h"
 #include "support/errors.h"
 #include "support/scratch_folder.h"
@@ -95,6 +96,22 @@ TEST(OutputFile, KeepsAHardLink) {
   write_whole(folder.path("out"), "new");
   EXPECT_EQ(folder.read("link"), "new");
   EXPECT_EQ(folder.file_count(), 2);
+}
+
+TEST(OutputFile, NeverWritesIntoWhatAnotherWriterReplaced) {
+  const ScratchFolder folder;
+  const std::string path = folder.write("out", "old");
+  parallel_for(4000, 8, [&](std::size_t task, unsigned) {
+    const Descriptor reader(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+    const auto contents = [&] {
+      std::array<char, 8> bytes{};
+      EXPECT_GT(::pread(reader.get(), bytes.data(), bytes.size(), 0), 0);
+      return bytes;
+    };
+    const std::array before = contents();
+    write_whole(path, std::to_string(task));
+    EXPECT_EQ(contents(), before);
+  });
 }
 
 TEST(OutputFile, WritesStraightIntoAPipe) {
