@@ -76,12 +76,17 @@ std::vector<IndexInfo> clear_indexes() { return remove_all(module::index_paths(t
 
 std::vector<IndexInfo> clear_index(const std::string& path, const ModuleOptions& options) {
   if (module::index_folder().empty()) return {};
-  // The file itself may be gone.
-  std::vector<IndexInfo> removed = remove_all({module::index_path(path)});
-  if (!removed.empty()) return removed;
-  const module::Module module(std::make_unique<elf::File>(path), options);
-  if (module.debug() == nullptr) return {};
-  return remove_all({module::index_path(module.debug()->elf().path())});
+  // A binary that was indexed before it was stripped has its own, beside that of its debug file.
+  std::vector<std::string> paths{module::index_path(path)};
+  try {
+    const module::Module module(std::make_unique<elf::File>(path), options);
+    if (module.debug() != nullptr)
+      paths.push_back(module::index_path(module.debug()->elf().path()));
+  } catch (const Error&) {
+    // An index may outlive its file.
+    if (module::stamp_of(paths.front()).empty()) throw;
+  }
+  return remove_all(paths);
 }
 
 }  // namespace dverg

@@ -1,6 +1,7 @@
 #include "module/index_store.h"
 
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <isa-l/crc64.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -25,6 +26,19 @@ constexpr std::string_view extension = ".index";
 
 std::string digest_of(std::string_view text) {
   return format("{:016x}", crc64_ecma_refl(0, as_bytes(text).data(), text.size()));
+}
+
+// By its name, since a damaged index must be listed and removed too. Other files may lie beside it.
+bool is_index_name(std::string_view name) {
+  if (!name.ends_with(extension)) return false;
+  name.remove_suffix(extension.size());
+  const std::size_t dash = name.find_last_not_of("0123456789abcdef");
+  return dash != std::string_view::npos && name[dash] == '-' &&
+         name.size() - dash - 1 == digest_of("").size();
+}
+
+bool is_temporary_name(const std::string& name) {
+  return ::fnmatch(".dverg-[0-9]*-*[0-9]", name.c_str(), 0) == 0;
 }
 
 std::string real_path(const std::string& path) {
@@ -147,7 +161,7 @@ std::vector<std::string> index_paths(bool unfinished) {
   std::error_code failure;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder, failure)) {
     const std::string name = entry.path().filename();
-    if (name.ends_with(extension) || (unfinished && name.starts_with(".dverg-")))
+    if (is_index_name(name) || (unfinished && is_temporary_name(name)))
       paths.push_back(entry.path());
   }
   if (failure && failure.value() != ENOENT) throw io_error(folder, failure.value());

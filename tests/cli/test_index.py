@@ -128,9 +128,21 @@ def test_list_and_clear(workshop, scales, folder):
     assert first == f"{written[0]['path']}  {written[0]['size']} bytes  of {scales}"
     assert second.endswith("(ignored: the debug file is gone)")
     assert written[1]["path"] in only_line(dverg("index", "--clear", other).stdout)
-    (folder / "notes").touch()
     assert written[0]["path"] in only_line(dverg("index", "--clear").stdout)
-    assert list(folder.iterdir()) == [folder / "notes"]
+    assert list(folder.iterdir()) == []
+
+
+def test_clear_removes_damaged_and_unfinished_indexes_and_nothing_else(scales, folder):
+    damaged = index(scales)
+    damaged.write_bytes(b"")
+    (folder / ".dverg-123-0").touch()
+    others = {folder / name for name in ("notes", "notes.index", "notes-2027.index", ".dverg-rc")}
+    for other in others:
+        other.write_text("kept")
+    (folder / "a.index").mkdir()
+    assert str(damaged) in only_line(dverg("index", "--list").stdout)
+    dverg("index", "--clear")
+    assert set(folder.iterdir()) == {*others, folder / "a.index"}
 
 
 def test_one_index_serves_a_binary_and_its_debug_file(workshop, scales):
@@ -140,6 +152,15 @@ def test_one_index_serves_a_binary_and_its_debug_file(workshop, scales):
     assert run(BUILD / "bin/dverg_index_checker", debug_file).stdout
     dverg("index", "--clear", "--debug-file", debug_file, stripped)
     assert not written.exists()
+
+
+def test_clear_finds_both_indexes_of_a_binary_that_was_stripped(workshop, scales, folder):
+    index(scales)
+    workshop.run("objcopy --only-keep-debug scales scales.debug")
+    workshop.run("objcopy --strip-debug --add-gnu-debuglink=scales.debug scales")
+    index(scales)
+    assert len(dverg("index", "--clear", scales).stdout.splitlines()) == 2
+    assert list(folder.iterdir()) == []
 
 
 @pytest.mark.parametrize("build_id", ["none", "0x12345678"])
