@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "base/descriptor.h"
+#include "engine/limits.h"
 #include "engine/module_warnings.h"
 #include "module/build_check.h"
 #include "module/module.h"
@@ -78,7 +79,7 @@ class ModuleCache::State : public std::enable_shared_from_this<State> {
     SharedModule module;
     // All users share this one count, so the cache learns when the last of them lets go.
     std::weak_ptr<const module::Module> pin{};
-    bool is_pinned = true;
+    bool is_pinned = false;
     std::size_t bytes = 0;
   };
   using Entries = std::list<Entry>;
@@ -113,6 +114,11 @@ class ModuleCache::State : public std::enable_shared_from_this<State> {
 
   SharedModule add(const FileState& file, const SharedModule& module) {
     const std::string& path = module->binary().path();
+    // Allocated first, so that a failure leaves the three containers in step.
+    Entries fresh{{.file = file, .module = module}};
+    const auto entry = fresh.begin();
+    decltype(by_file_) file_key{{file, entry}};
+    decltype(by_path_) path_key{{path, entry}};
     Dropped dropped;
     const std::scoped_lock lock(mutex_);
     if (const auto same = by_path_.find(path); same != by_path_.end()) {
@@ -120,11 +126,15 @@ class ModuleCache::State : public std::enable_shared_from_this<State> {
       drop(same->second, dropped);
     }
     if (const auto same = by_file_.find(file); same != by_file_.end()) drop(same->second, dropped);
-    const auto entry = pinned_.insert(pinned_.end(), {.file = file, .module = module});
-    by_file_[file] = by_path_[path] = entry;
+    idle_.splice(idle_.end(), fresh);
+    by_file_.merge(file_key);
+    by_path_.merge(path_key);
+    measure(*entry);
+    // Nothing may throw once there is a pin: letting go of it takes the lock.
+    SharedModule pinned = pin(entry);
     measure_pinned();
     evict(dropped);
-    return pin(entry);
+    return pinned;
   }
 
   SharedModule pin(Entries::iterator entry) {
@@ -136,6 +146,7 @@ class ModuleCache::State : public std::enable_shared_from_this<State> {
       Pin(const Pin&) = delete;
       Pin& operator=(const Pin&) = delete;
       ~Pin() {
+        module.reset();  // or an evicted module would be freed only after the heap is trimmed
         if (const std::shared_ptr<State> alive = cache.lock()) alive->release(file);
       }
       FileState file;
@@ -173,8 +184,9 @@ class ModuleCache::State : public std::enable_shared_from_this<State> {
   }
 
   void evict(Dropped& dropped) {
-    for (; usage_.bytes > budget_ && !idle_.empty(); ++usage_.evictions) {
+    while (idle_.size() > (usage_.bytes > budget_ ? 0 : limits::idle_modules)) {
       drop(idle_.begin(), dropped);
+      ++usage_.evictions;
     }
   }
 

@@ -72,3 +72,7 @@ def test_exceptions_cross_it_in_cpp_and_never_in_c(tmp_path, scales):
                             tmp_path / "exceptions", "g++ -std=c++20")
     run(program, scales, hex(marks.deepest_address(scales)),
         env={"ASAN_OPTIONS": "alloc_dealloc_mismatch=0"})
+
+
+def test_an_evicted_module_is_freed_before_the_heap_is_trimmed(tmp_path, scales):
+    run(library.build(library.ROOT / "tests/capi/programs/trim.c", tmp_path / "trim"), scales)

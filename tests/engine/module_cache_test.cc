@@ -80,6 +80,15 @@ TEST_F(Cache, EvictsWhatWasUsedLongestAgo) {
   EXPECT_EQ(cache.usage().misses, 4);
 }
 
+TEST_F(Cache, KeepsOnlySoManySmallModules) {
+  cache.set_memory_budget(SIZE_MAX);
+  write("a", "boil");
+  const std::string bytes = folder.read("a");
+  for (int file = 0; file < 4100; ++file) cache.open(folder.write(std::to_string(file), bytes));
+  EXPECT_EQ(cache.usage().modules, 4096);
+  EXPECT_EQ(cache.usage().evictions, 4);
+}
+
 TEST_F(Cache, KeepsAModuleUntilItsLastResultGoes) {
   cache.set_memory_budget(0);
   std::optional answers = Symbolizer(cache.open(write("a", "boil"))).symbolize(0x1000);

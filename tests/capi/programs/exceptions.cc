@@ -59,6 +59,25 @@ long fail_each_allocation(const char* path, std::uint32_t final_code) {
   }
 }
 
+void check_that_no_failure_leaves_a_pin(const char* path) {
+  for (long allowed = 0;; ++allowed) {
+    dverg_cache* cache = nullptr;
+    OK(dverg_cache_new(nullptr, 0, &cache));
+    dverg_module* module = nullptr;
+    allocations_left = allowed;
+    dverg_error* error = dverg_cache_open(cache, path, nullptr, &module);
+    dverg_module_free(module);
+    allocations_left = -1;
+    dverg_cache_usage usage{};
+    OK(dverg_cache_set_memory_budget(cache, 0));
+    OK(dverg_cache_get_usage(cache, &usage, sizeof usage));
+    CHECK(usage.modules == 0 && usage.pinned_modules == 0 && usage.bytes == 0);
+    dverg_cache_free(cache);
+    if (error == nullptr) return;
+    FAILS(error, DVERG_ERROR_NO_MEMORY);
+  }
+}
+
 }  // namespace
 
 void* operator new(std::size_t size) {
@@ -79,6 +98,7 @@ int main(int, char** words) try {
   address = std::strtoull(words[2], nullptr, 0);
   CHECK(fail_each_allocation(words[1], 0) > 200);
   CHECK(fail_each_allocation("/no/such/file", DVERG_ERROR_MISSING_FILE) > 1);
+  check_that_no_failure_leaves_a_pin(words[1]);
 } catch (...) {
   return 1;
 }
