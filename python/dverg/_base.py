@@ -1,12 +1,19 @@
 """Errors, and what all results share."""
 
 import os
-from typing import Literal
+from typing import Literal, TypeVar
 
 StrPath = str | bytes | os.PathLike[str] | os.PathLike[bytes]
 NameStyle = Literal["qualified", "linkage", "bare"]
 ErrorCode = Literal["io", "wrong_format", "truncated", "malformed", "unsupported", "limit",
                     "mismatch", "missing_file", "not_found", "invalid_argument"]
+_T = TypeVar("_T")
+
+
+def checked(argument: _T, expected: type) -> _T:
+    if not isinstance(argument, expected):
+        raise TypeError(f"expected a dverg.{expected.__name__}, not {type(argument).__name__}")
+    return argument
 
 
 class Error(Exception):

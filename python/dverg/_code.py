@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal, SupportsIndex
 
 from dverg import _core
-from dverg._base import Record, StrPath
+from dverg._base import Record, StrPath, checked
 from dverg._modules import Module
 
 
@@ -65,7 +65,7 @@ class Variables:
 
     def __init__(self, module: Module) -> None:
         self.module = module
-        self._handle = _core.variables_new(module._handle)
+        self._handle = _core.variables_new(checked(module, Module)._handle)
 
     def __repr__(self) -> str:
         return f"Variables({self.module!r})"
@@ -127,7 +127,7 @@ class Probes:
 
     def __init__(self, module: Module, *, source_dirs: Iterable[StrPath] = ()) -> None:
         self.module = module
-        self._handle = _core.probes_new(module._handle, source_dirs)
+        self._handle = _core.probes_new(checked(module, Module)._handle, source_dirs)
 
     def __repr__(self) -> str:
         return f"Probes({self.module!r})"
@@ -184,7 +184,7 @@ class Accesses:
 
     def __init__(self, module: Module) -> None:
         self.module = module
-        self._handle = _core.accesses_new(module._handle)
+        self._handle = _core.accesses_new(checked(module, Module)._handle)
 
     def __repr__(self) -> str:
         return f"Accesses({self.module!r})"

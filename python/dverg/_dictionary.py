@@ -8,7 +8,7 @@ from types import SimpleNamespace
 from typing import Literal
 
 from dverg import _core
-from dverg._base import Record, StrPath
+from dverg._base import Record, StrPath, checked
 from dverg._types import Enumerator, TypeKind, Types
 from dverg._unwind import Bytes
 
@@ -98,7 +98,7 @@ class Dictionary:
     @classmethod
     def from_types(cls, types: Types) -> "Dictionary":
         """A program's types, from any format, lowered to what CTF can say."""
-        return cls._of(_core.dictionary_from_types(types._handle))
+        return cls._of(_core.dictionary_from_types(checked(types, Types)._handle))
 
     def child(self) -> "Dictionary":
         """A new dictionary that sees all types of this one, and may reuse their names."""
@@ -206,7 +206,7 @@ class Dictionary:
 
     def copy_type(self, source: "Dictionary", type: int) -> int:
         """Copies the type and all that it needs, reusing what is here. Returns its id here."""
-        return _core.dictionary_copy(self._handle, source._handle, type)
+        return _core.dictionary_copy(self._handle, checked(source, Dictionary)._handle, type)
 
     def snapshot(self) -> tuple[int, int]:
         """A state for `rollback`. The numbers mean nothing to the caller."""
@@ -318,5 +318,5 @@ def _visibility(hidden: bool) -> str:
 
 
 def _opening(member: str, parent: Dictionary | None, pointer_size: int | None) -> SimpleNamespace:
-    return SimpleNamespace(member=member, parent=None if parent is None else parent._handle,
-                           pointer_size=pointer_size)
+    handle = None if parent is None else checked(parent, Dictionary)._handle
+    return SimpleNamespace(member=member, parent=handle, pointer_size=pointer_size)

@@ -7,7 +7,7 @@ from itertools import chain, count, repeat
 from typing import SupportsIndex, overload
 
 from dverg import _core
-from dverg._base import NameStyle, Record
+from dverg._base import NameStyle, Record, checked
 from dverg._modules import Module, Symbol
 
 # So few objects stay in the processor's cache, and do not start the garbage collector.
@@ -85,7 +85,7 @@ class Symbolizer:
     """Answers for a module's own addresses, as `nm` prints them; not a running process's."""
 
     def __init__(self, module: Module) -> None:
-        self.module = module
+        self.module = checked(module, Module)
 
     def __repr__(self) -> str:
         return f"Symbolizer({self.module!r})"

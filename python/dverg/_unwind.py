@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from dverg import _core
-from dverg._base import Record
+from dverg._base import Record, checked
 from dverg._modules import Module, ModuleCache
 
 Bytes = bytes | bytearray | memoryview
@@ -45,7 +45,8 @@ class AddressSpace:
     @staticmethod
     def of_process(pid: int, cache: ModuleCache | None = None) -> "AddressSpace":
         """The code of a running process now. Each file is opened through `cache`, when needed."""
-        return AddressSpace(_core.space_of_process(pid, (cache or ModuleCache())._handle))
+        cache = ModuleCache() if cache is None else checked(cache, ModuleCache)
+        return AddressSpace(_core.space_of_process(pid, cache._handle))
 
     def locate(self, address: int) -> tuple[Module, int] | None:
         """The module that is mapped there, and the address as its `Symbolizer` takes it."""
@@ -83,7 +84,7 @@ class AddressSpaceBuilder:
 
     def map(self, begin: int, end: int, file_offset: int, module: Module) -> None:
         """Processes that map the same `Module` share all that is learned about it."""
-        _core.builder_map(self._handle, begin, end, file_offset, module._handle)
+        _core.builder_map(self._handle, begin, end, file_offset, checked(module, Module)._handle)
 
     def map_anonymous(self, begin: int, end: int) -> None:
         """Code that has no file, such as a JIT compiler's. It is left by frame pointer."""

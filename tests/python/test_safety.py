@@ -78,6 +78,8 @@ def test_wrong_and_unfinished_objects_raise(shop):
     with pytest.raises(AttributeError):
         dverg.Module.__new__(dverg.Module).info()
     with pytest.raises(ValueError):
+        dverg.Variables(dverg.Module._of(dverg.Dictionary()._handle))
+    with pytest.raises(TypeError):
         dverg.Variables(dverg.Dictionary())
     with pytest.raises(ValueError):
         len(dverg.Locations(None))
@@ -89,3 +91,13 @@ def test_everything_has_help():
                if not name.startswith("_") and isinstance(member, kinds)]
     assert len(members) > 80
     assert [each for each in CLASSES + members if not each.__doc__] == []
+
+
+@pytest.mark.parametrize("call", [
+    dverg.Symbolizer, dverg.Variables, dverg.Probes, dverg.Accesses, dverg.Dictionary.from_types,
+    lambda path: dverg.AddressSpace.of_process(0, path),
+    lambda path: dverg.AddressSpaceBuilder().map(0, 1, 0, path),
+])
+def test_a_path_in_place_of_an_object_is_a_type_error(call):
+    with pytest.raises(TypeError, match=r"expected a dverg\.\w+, not str"):
+        call("./server")
