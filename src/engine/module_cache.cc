@@ -202,7 +202,7 @@ class ModuleCache::State : public std::enable_shared_from_this<State> {
     dropped_since_trim_ = 0;
   }
 
-  const ModuleOptions options_;
+  ModuleOptions options_;
   std::mutex mutex_;
   std::size_t budget_;
   std::size_t dropped_since_trim_ = 0;
