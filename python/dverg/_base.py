@@ -10,7 +10,7 @@ ErrorCode = Literal["io", "wrong_format", "truncated", "malformed", "unsupported
 _T = TypeVar("_T")
 
 
-def checked(argument: _T, expected: type) -> _T:
+def checked(argument: _T, expected: type[_T]) -> _T:
     if not isinstance(argument, expected):
         raise TypeError(f"expected a dverg.{expected.__name__}, not {type(argument).__name__}")
     return argument
