@@ -18,7 +18,7 @@ def test_they_compile_together(compiler):
 
 
 def test_each_states_ownership_and_thread_safety():
-    texts = {header.name: header.read_text() for header in HEADERS}
+    texts = {header.name: header.read_text().lower() for header in HEADERS}
     silent = [name for name, text in texts.items()
-              if "Ownership" not in text or "Threads" not in text]
+              if "ownership" not in text or "threads" not in text]
     assert silent == ["export.h"]

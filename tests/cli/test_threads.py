@@ -22,4 +22,4 @@ def test_the_c_library_with_its_compressed_debug_file(indexed):
 @pytest.mark.parametrize("compiler", ["g++ -O2 -g -gsplit-dwarf -gdwarf-4",
                                       "clang++-22 -O2 -g -gz -fdebug-types-section"])
 def test_cpp(workshop, compiler):
-    assert check(workshop.compile_units(compiler, ["ledger.cc"]), "main")[0] > 0
+    assert check(workshop.compile_units(compiler, ["shapes.cc"]), "main")[0] > 0
