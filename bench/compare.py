@@ -2,8 +2,7 @@
 
 Two answers agree when every frame has the same file and line and every inlined frame the same
 name. The outermost name is left out: LLVM takes it from the symbol table and dverg from DWARF.
-The input "stacks" compares the stacks of a recording with perf's instead, and "headers" the
-layouts of generated C headers with those of their binaries.
+The names that are no binaries stand for the other checks of docs/development.md.
 """
 
 import argparse
@@ -13,15 +12,26 @@ import subprocess
 import sys
 import tempfile
 from collections import defaultdict
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from bench import (compare_accesses, compare_btf, compare_headers, compare_oops, compare_probes,
-                   compare_stacks, inputs)
+from bench import (compare_accesses, compare_btf, compare_headers, compare_oops, compare_packages,
+                   compare_probes, compare_stacks, inputs)
 from bench.programs import DVERG, environment, peer
 
 REQUIRED_AGREEMENT = 0.999
-NAMES = (*inputs.NAMES, "stacks", "headers", "btf", "probes", "accesses", "oops")
+# Each takes the number of examples to show.
+OTHERS: dict[str, Callable[[int], bool]] = {
+    "stacks": lambda examples: compare_stacks.compare(examples, REQUIRED_AGREEMENT),
+    "headers": compare_headers.compare,
+    "btf": compare_btf.compare,
+    "probes": compare_probes.compare,
+    "accesses": lambda _: compare_accesses.compare(),
+    "oops": compare_oops.compare,
+    "packages": compare_packages.compare,
+}
+NAMES = (*inputs.NAMES, *OTHERS)
 
 
 class Frame(NamedTuple):
@@ -110,13 +120,8 @@ def main() -> int:
     options = parser.parse_args()
     if unknown := set(options.names) - set(NAMES):
         parser.error(f"unknown input: {', '.join(sorted(unknown))}")
-    results = [compare_stacks.compare(options.examples, REQUIRED_AGREEMENT) if name == "stacks"
-               else compare_headers.compare(options.examples) if name == "headers"
-               else compare_btf.compare(options.examples) if name == "btf"
-               else compare_probes.compare(options.examples) if name == "probes"
-               else compare_oops.compare(options.examples) if name == "oops"
-               else compare_accesses.compare() if name == "accesses"
-               else compare(name, options.examples) for name in options.names or NAMES]
+    results = [OTHERS[name](options.examples) if name in OTHERS else compare(name, options.examples)
+               for name in options.names or NAMES]
     return 0 if all(results) else 1
 
 

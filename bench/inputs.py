@@ -36,14 +36,14 @@ def with_code(name: str) -> list[str | Path]:
     debug = binary(name)
     if not name.startswith("ceph"):
         return [debug]
-    return [_unpacked("ceph-osd") / "usr/bin/ceph-osd", "--debug-file", debug]
+    return [unpacked("ceph-osd") / "usr/bin/ceph-osd", "--debug-file", debug]
 
 
 def addresses(name: str) -> Path:
     """Returns a file of uniformly random code addresses of the input, the same on every run."""
     path = CACHE / f"{name}.addresses"
     if not path.exists():
-        sections = _code_sections(binary(name))
+        sections = code_sections(binary(name))
         generator = random.Random(1)
         chosen = generator.choices(sections, weights=[len(s) for s in sections], k=ADDRESS_COUNT)
         partial = path.with_suffix(".partial")
@@ -65,7 +65,7 @@ def kernel_package() -> Path:
     with open(CACHE / "kernel-package.lock", "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)  # tests run side by side
         if not link.exists():
-            root = _unpacked(_kernel_behind("linux-image-cloud-amd64"))
+            root = unpacked(_kernel_behind("linux-image-cloud-amd64"))
             link.unlink(missing_ok=True)
             link.symlink_to(root.relative_to(CACHE))
     return link
@@ -94,7 +94,7 @@ def kernel_script(name: str) -> Path:
     if not path.exists():
         package = re.findall(r"Depends: (\S+)", _output("apt-cache", "depends", "linux-source"))[0]
         path.parent.mkdir(exist_ok=True)
-        _output("tar", "-xf", _unpacked(package) / f"usr/src/{package}.tar.xz", "-C", path.parent,
+        _output("tar", "-xf", unpacked(package) / f"usr/src/{package}.tar.xz", "-C", path.parent,
                 "--strip-components=2", "--occurrence", f"{package}/scripts/{name}")
     return path
 
@@ -107,9 +107,9 @@ def _output(*command: str | Path) -> str:
     return result.stdout
 
 
-def _code_sections(path: Path) -> list[range]:
+def code_sections(path: Path) -> list[range]:
     table = _output("readelf", "--sections", "--wide", path)
-    row = r"\b([0-9a-f]{16}) [0-9a-f]+ ([0-9a-f]+) [0-9a-f]{2} +\w*X"
+    row = r"\b([0-9a-f]{16}|[0-9a-f]{8}) [0-9a-f]+ ([0-9a-f]+) [0-9a-f]{2} +\w*X"
     return [range(int(start, 16), int(start, 16) + int(size, 16))
             for start, size in re.findall(row, table)]
 
@@ -127,7 +127,7 @@ def _download(package: str) -> Path:
     return archive
 
 
-def _unpacked(package: str) -> Path:
+def unpacked(package: str) -> Path:
     root = CACHE / "packages" / package
     if not root.exists():
         archive = _download(package)
@@ -141,7 +141,7 @@ def _unpacked(package: str) -> Path:
 
 
 def _python() -> Path:
-    return _unpacked("python3.11-dbg") / "usr/bin/python3.11d"
+    return unpacked("python3.11-dbg") / "usr/bin/python3.11d"
 
 
 def _kernel_behind(metapackage: str) -> str:
@@ -150,7 +150,7 @@ def _kernel_behind(metapackage: str) -> str:
 
 
 def _vmlinux() -> Path:
-    debug = _unpacked(_kernel_behind("linux-image-cloud-amd64-dbg")) / "usr/lib/debug"
+    debug = unpacked(_kernel_behind("linux-image-cloud-amd64-dbg")) / "usr/lib/debug"
     modules = CACHE / "modules"
     modules.unlink(missing_ok=True)
     modules.symlink_to(next(debug.glob("lib/modules/*/kernel")).relative_to(CACHE))
@@ -158,9 +158,9 @@ def _vmlinux() -> Path:
 
 
 def _ceph_compressed() -> Path:
-    notes = _output("readelf", "--notes", _unpacked("ceph-osd") / "usr/bin/ceph-osd")
+    notes = _output("readelf", "--notes", unpacked("ceph-osd") / "usr/bin/ceph-osd")
     build_id = re.findall(r"Build ID: (\w+)", notes)[0]
-    store = _unpacked("ceph-osd-dbg") / "usr/lib/debug/.build-id"
+    store = unpacked("ceph-osd-dbg") / "usr/lib/debug/.build-id"
     return store / f"{build_id[:2]}/{build_id[2:]}.debug"
 
 
