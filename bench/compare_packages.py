@@ -14,16 +14,15 @@ from pathlib import Path
 from bench import inputs
 from bench.programs import DVERG
 
-# C, C++, Objective-C and assembly; dwz and LTO; kernels, boot loaders and 32-bit code.
+# C, C++, Objective-C and assembly; dwz; relocatable files and 32-bit code.
 DEBUG_PACKAGES = (
-    "binutils-x86-64-linux-gnu-dbg", "coinor-libipopt1v5-dbg", "cupt-dbg",
-    "gnumach-image-1.8-486-dbg", "grub-efi-amd64-dbg", "grub-pc-dbg", "libc6-dbg", "libdb5.3-dbg",
-    "libgsl-dbg", "libkrb5-dbg", "liblua5.4-0-dbg", "libstdc++6-12-dbg", "mit-scheme-dbg",
-    "mono-runtime-dbg", "structure-synth-dbg", "syslog-ng-dbg", "systempreferences.app-dbg",
-    "valgrind-dbg", "xen-hypervisor-4.17-amd64-dbg")
+    "binutils-x86-64-linux-gnu-dbg", "coinor-libipopt1v5-dbg", "cupt-dbg", "grub-efi-amd64-dbg",
+    "grub-pc-dbg", "libc6-dbg", "libdb5.3-dbg", "libgsl-dbg", "libkrb5-dbg", "liblua5.4-0-dbg",
+    "libstdc++6-12-dbg", "mono-runtime-dbg", "structure-synth-dbg", "syslog-ng-dbg",
+    "systempreferences.app-dbg", "valgrind-dbg")
 STRIPPED_PACKAGES = (
     "binutils-x86-64-linux-gnu", "coinor-libipopt1v5", "cupt", "libc6", "libdb5.3", "libgsl27",
-    "libkrb5-3", "liblua5.4-0", "mit-scheme", "mono-runtime-sgen", "structure-synth",
+    "libkrb5-3", "liblua5.4-0", "mono-runtime-sgen", "structure-synth",
     "syslog-ng-core", "systempreferences.app", "valgrind")
 ADDRESSES = 2000
 # A message, and what readelf must then not find with these options.

@@ -6,16 +6,11 @@
 
 #include "base/text.h"
 #include "dverg/location.h"
+#include "symbolize/blank_frame.h"
 
 namespace dverg::cli {
 
 constexpr std::string_view or_unknown(std::string_view text) { return text.empty() ? "??" : text; }
-
-// An answer takes up at least one frame, even if there is nothing to say in it.
-inline std::span<const Frame> frames_or_blank(const Location& location) {
-  static constexpr Frame blank{};
-  return location.frames.empty() ? std::span(&blank, 1) : location.frames;
-}
 
 // For data, the symbol takes the function's place.
 inline std::string_view function_or_symbol(const Frame& frame, const Location& location) {

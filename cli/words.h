@@ -7,6 +7,8 @@
 #include <optional>
 #include <string_view>
 
+#include "base/spelling.h"
+
 namespace dverg::cli {
 
 constexpr bool is_space(char character) {
@@ -27,10 +29,6 @@ constexpr std::string_view take_word(std::string_view& text, bool (*separates)(c
   while (end < text.size() && separates(text[end])) ++end;
   text.remove_prefix(end);
   return word;
-}
-
-constexpr std::string_view base_name(std::string_view path) {
-  return path.substr(path.rfind('/') + 1);  // npos + 1 is 0
 }
 
 // The whole text as a number: hexadecimal if it starts with 0x, and otherwise in `base`.

@@ -9,9 +9,6 @@
 namespace dverg::cli {
 namespace {
 
-using profile::base_name;
-using profile::counted;
-
 // Unless a type was asked for by name.
 constexpr std::size_t longest_type = 80;
 constexpr std::size_t longest_member_type = 40;

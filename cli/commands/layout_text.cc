@@ -3,14 +3,11 @@
 #include <vector>
 
 #include "base/format.h"
+#include "base/spelling.h"
 #include "layout_print.h"
 
 namespace dverg::cli {
 namespace {
-
-std::string counted(std::uint64_t count, std::string_view noun) {
-  return format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
 
 // "3 bytes and 2 bits"
 std::string amount(std::uint64_t bits) {

@@ -11,9 +11,6 @@
 namespace dverg::cli {
 namespace {
 
-using profile::base_name;
-using profile::counted;
-
 constexpr std::size_t most_threads = 5;
 constexpr std::size_t most_functions = 8;
 constexpr std::size_t most_rows = 5;

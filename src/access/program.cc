@@ -8,6 +8,7 @@
 #include "base/format.h"
 #include "base/parallel.h"
 #include "dwarf/read_ahead.h"
+#include "dwarf/traits.h"
 #include "types/measure.h"
 #include "types/unit_outline.h"
 
@@ -60,9 +61,7 @@ struct RecordFinder {
     for (types::UnitOutline::Place place = 1; place <= outline.own_count(); ++place) {
       const dwarf::Entry entry = outline.entry(place);
       const Tag tag = entry.tag();
-      if ((tag != Tag::structure_type && tag != Tag::class_type && tag != Tag::union_type) ||
-          entry.abbreviation().is_declaration)
-        continue;
+      if (!dwarf::is_record(tag) || entry.abbreviation().is_declaration) continue;
       const types::UnitOutline::Identity identity = outline.identify(place);
       if (identity.name.empty() || identity.is_local) continue;
       const auto [size, line] = pick(entry);

@@ -4,6 +4,8 @@
 #include <utility>
 #include <vector>
 
+#include "base/format.h"
+
 namespace dverg {
 namespace {
 
@@ -46,6 +48,16 @@ std::string plain_spelling(std::string_view name) {
   }
   end_type();
   return result;
+}
+
+std::string without_blanks(std::string_view text) {
+  std::string result(text);
+  std::erase_if(result, [](char one) { return one == ' ' || one == '\t'; });
+  return result;
+}
+
+std::string counted(std::uint64_t count, std::string_view noun) {
+  return format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
 }  // namespace dverg

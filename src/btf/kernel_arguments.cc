@@ -6,6 +6,7 @@
 #include "dwarf/declarations.h"
 #include "dwarf/location_list.h"
 #include "dwarf/operation.h"
+#include "dwarf/traits.h"
 
 namespace dverg::btf {
 namespace {
@@ -39,13 +40,6 @@ Whereabouts find(const dwarf::Entry& parameter, std::uint8_t expected) {
   return result;
 }
 
-// clang says so when it has removed parameters or the result.
-bool has_own_convention(const dwarf::Entry& function) {
-  constexpr std::uint64_t not_callable = 3;  // DW_CC_nocall
-  const std::optional stated = dwarf::inherited(function, At::calling_convention);
-  return stated && stated->value.number == not_callable;
-}
-
 }  // namespace
 
 bool has_moved_arguments(const dwarf::Entry& function, std::span<const std::uint8_t> registers) {
@@ -66,7 +60,7 @@ bool has_moved_arguments(const dwarf::Entry& function, std::span<const std::uint
     if (found == Whereabouts::other_register) return true;
     lacks_some |= found == Whereabouts::no_register;
   }
-  return lacks_some && has_own_convention(function);
+  return lacks_some && dwarf::has_own_convention(function);
 }
 
 }  // namespace dverg::btf

@@ -11,6 +11,7 @@
 #include "base/format.h"
 #include "base/read_file.h"
 #include "elf/file.h"
+#include "elf/segments.h"
 
 namespace dverg::capture {
 namespace {
@@ -49,8 +50,8 @@ std::string executable_of(const std::string& program) {
 
 std::vector<std::string> libraries_of(const std::string& executable) {
   const elf::File file(executable);
-  const auto loader = std::ranges::find(file.segments(), PT_INTERP, &elf::Segment::type);
-  if (loader == file.segments().end()) return {};
+  const elf::Segment* loader = find_segment(file, PT_INTERP);
+  if (loader == nullptr) return {};
   // $ORIGIN is the folder of the real file, not that of a link to it.
   const std::string listing =
       output_of({std::string(Cursor(file.whole(), loader->offset, loader->file_size).string()),

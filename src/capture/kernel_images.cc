@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/format.h"
+#include "base/spelling.h"
 #include "module/module.h"
 
 namespace dverg::capture {
@@ -16,7 +17,7 @@ constexpr std::string_view kernel_name = "[kernel.kallsyms]";
 // "/lib/modules/.../dm-mod.ko.xz" is "[dm_mod]" to kallsyms.
 std::string owner_of(const std::string& path) {
   if (path.starts_with('[')) return path;
-  std::string name = path.substr(path.rfind('/') + 1);
+  std::string name(base_name(path));
   name.resize(std::min(name.size(), name.rfind(".ko")));
   std::ranges::replace(name, '-', '_');
   return "[" + name + "]";

@@ -6,6 +6,7 @@
 #include "base/format.h"
 #include "base/limits.h"
 #include "elf/notes.h"
+#include "elf/segments.h"
 #include "module/module.h"
 
 namespace dverg::capture {
@@ -13,10 +14,7 @@ namespace {
 
 constexpr std::uint64_t smallest_page = 4096;
 
-const elf::Segment* first_load(const elf::File& file) {
-  const auto found = std::ranges::find(file.segments(), PT_LOAD, &elf::Segment::type);
-  return found == file.segments().end() ? nullptr : &*found;
-}
+const elf::Segment* first_load(const elf::File& file) { return find_segment(file, PT_LOAD); }
 
 bool is_constant(const elf::Segment& segment) {
   return segment.type == PT_LOAD && (segment.flags & PF_W) == 0;

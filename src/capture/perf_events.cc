@@ -6,6 +6,7 @@
 
 #include "base/format.h"
 #include "base/limits.h"
+#include "capture/software_event.h"
 
 namespace dverg::capture {
 namespace {
@@ -41,10 +42,6 @@ std::string name_of(const perf_event_attr& event) {
   return name;
 }
 
-bool is_software(const perf_event_attr& event, std::uint64_t config) {
-  return event.type == PERF_TYPE_SOFTWARE && event.config == config;
-}
-
 std::size_t count_of(const perf_event_attr& event, std::uint64_t fields) {
   return std::popcount(event.sample_type & fields);
 }
@@ -75,7 +72,7 @@ void EventTable::add(Bytes attributes, Bytes ids) {
   std::ranges::copy(attributes.first(std::min(attributes.size(), sizeof event.attributes)),
                     reinterpret_cast<std::uint8_t*>(&event.attributes));
   event.name = name_of(event.attributes);
-  if (!is_software(event.attributes, PERF_COUNT_SW_DUMMY)) event.index = described_++;
+  if (!is_software(event.attributes, {PERF_COUNT_SW_DUMMY})) event.index = described_++;
   for (Fields list(ids); list.remaining() >= 8;) by_id_[list.u64()] = events_.size() - 1;
 }
 
@@ -89,8 +86,7 @@ std::vector<Event> EventTable::describe() const {
     if (!index) continue;
     described.push_back(
         {.name = name,
-         .counts_time = is_software(event, PERF_COUNT_SW_CPU_CLOCK) ||
-                        is_software(event, PERF_COUNT_SW_TASK_CLOCK),
+         .counts_time = is_software(event, {PERF_COUNT_SW_CPU_CLOCK, PERF_COUNT_SW_TASK_CLOCK}),
          .stack_size = count_of(event, PERF_SAMPLE_STACK_USER) != 0 ? event.sample_stack_user : 0});
   }
   return described;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/format.h"
+#include "base/spelling.h"
 
 namespace dverg::capture {
 namespace {
@@ -60,7 +61,7 @@ std::string read_build_id(const Record& record, RecordingFacts& facts) {
   if (std::ranges::all_of(id, [](std::uint8_t byte) { return byte == 0; })) return {};
   facts.build_ids[path] = to_hex(id);
   // The kernel goes by the path of its file, if perf found that.
-  const std::string_view name = std::string_view(path).substr(path.rfind('/') + 1);
+  const std::string_view name = base_name(path);
   if (is_kernel && (name.starts_with("[kernel.kallsyms]") || name.starts_with("vmlinu"))) {
     facts.kernel_build_id = to_hex(id);
   }

@@ -10,6 +10,7 @@
 #include "capture/procfs.h"
 #include "capture/ring_buffer.h"
 #include "capture/sample_stacks.h"
+#include "capture/software_event.h"
 
 namespace dverg::capture {
 namespace {
@@ -81,10 +82,6 @@ perf_event_attr parse_event(std::string_view text) {
   event.exclude_user = count('k') != 0 && count('u') == 0 ? 1 : 0;
   event.precise_ip = count('p') & 3;
   return event;
-}
-
-bool is_software(const perf_event_attr& event, std::initializer_list<std::uint64_t> configs) {
-  return event.type == PERF_TYPE_SOFTWARE && std::ranges::count(configs, event.config) != 0;
 }
 
 void request_samples(perf_event_attr& event, const SamplingOptions& options) {

@@ -19,7 +19,6 @@ namespace {
 
 using namespace std::chrono_literals;
 using capture::EventScope;
-using profile::counted;
 using Clock = std::chrono::steady_clock;
 
 constexpr std::chrono::milliseconds round_time = 10ms;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "elf/segments.h"
 #include "locals/limits.h"
 #include "locals/memory_reading.h"
 
@@ -13,11 +14,6 @@ namespace {
 constexpr std::uint64_t word = 8;
 constexpr ThreadBlock not_found{.why = "thread-local, in a block that cannot be found"};
 constexpr ThreadBlock not_made{.why = "thread-local, and not yet used by this thread"};
-
-const elf::Segment* find_segment(const elf::File& file, std::uint32_t type) {
-  const auto found = std::ranges::find(file.segments(), type, &elf::Segment::type);
-  return found != file.segments().end() ? &*found : nullptr;
-}
 
 bool is_program(const elf::File& file) {
   const elf::Segment* dynamic = find_segment(file, PT_DYNAMIC);

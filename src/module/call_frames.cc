@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "elf/segments.h"
 #include "module/module.h"
 
 namespace dverg::module {
@@ -61,8 +62,8 @@ void CallFrames::open_sections() {
 
 void CallFrames::open_segment() {
   const elf::File& binary = module_->binary();
-  const auto segment = std::ranges::find(binary.segments(), PT_GNU_EH_FRAME, &elf::Segment::type);
-  if (segment == binary.segments().end() || segment->file_size == 0) return;
+  const elf::Segment* segment = find_segment(binary, PT_GNU_EH_FRAME);
+  if (segment == nullptr || segment->file_size == 0) return;
   const Bytes rest = binary.loaded_bytes(segment->address);
   const Region& header =
       loaded_header_.emplace(RegionName{binary.path(), header_name},

@@ -13,6 +13,7 @@
 #include "base/descriptor.h"
 #include "base/format.h"
 #include "base/output_file.h"
+#include "base/spelling.h"
 #include "elf/notes.h"
 #include "module/address_index.h"
 
@@ -150,7 +151,7 @@ std::string index_folder() {
 std::string index_path(const std::string& dwarf_file) {
   constexpr std::size_t longest_name = 64;
   const std::string real = real_path(dwarf_file);
-  std::string name = real.substr(real.rfind('/') + 1, longest_name);
+  std::string name(base_name(real).substr(0, longest_name));
   std::ranges::replace_if(name, [](char c) { return c <= ' ' || c > '~'; }, '_');
   return format("{}/{}-{}{}", index_folder(), name, digest_of(real), extension);
 }

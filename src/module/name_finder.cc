@@ -10,6 +10,7 @@
 #include "dwarf/languages.h"
 #include "dwarf/picker.h"
 #include "dwarf/ranges.h"
+#include "dwarf/traits.h"
 #include "module/demangle.h"
 #include "module/module.h"
 #include "module/name_query.h"
@@ -20,10 +21,6 @@ namespace {
 
 using dwarf::Entry;
 using dwarf::Unit;
-
-bool is_class(Tag tag) {
-  return tag == Tag::structure_type || tag == Tag::class_type || tag == Tag::union_type;
-}
 
 // Calls `visit(name)` for the functions that the unit defines, with code or only for inlining,
 // until it returns true. It passes over C's nested functions, which are rare and costly to seek.
@@ -61,7 +58,7 @@ bool any_definition(const Unit& unit, const Visit& visit) {
     if (is_definition && function_depth == 0) function_depth = walker.depth();
     const bool is_closed = (tag == Tag::subprogram && !is_definition) ||
                            tag == Tag::inlined_subroutine ||
-                           (is_cpp && function_depth == 0 && is_class(tag));
+                           (is_cpp && function_depth == 0 && dwarf::is_record(tag));
     if (is_closed && abbreviation.has_sibling) walker.skip_children();
   }
   return false;
@@ -110,7 +107,7 @@ std::vector<Instance> instances_in(const Module& module, const Unit& unit, const
     if (tag != Tag::subprogram && tag != Tag::inlined_subroutine) {
       if (abbreviation.has_sibling &&
           (tag == Tag::call_site || tag == Tag::enumeration_type ||
-           (is_class(tag) && dwarf::is_c(unit.language().value_or(Language::none))))) {
+           (dwarf::is_record(tag) && dwarf::is_c(unit.language().value_or(Language::none))))) {
         walker.skip_children();
       }
       continue;
@@ -167,8 +164,8 @@ std::vector<Entry> globals_in(const Module& module, const Unit& unit, const Name
       if ((!name || query.admits(unit.string(name))) && query.matches(module, entry))
         found.push_back(entry);
     }
-    const bool is_open =
-        tag == Tag::namespace_ || tag == Tag::module || (is_class(tag) && query.has_scopes());
+    const bool is_open = tag == Tag::namespace_ || tag == Tag::module ||
+                         (dwarf::is_record(tag) && query.has_scopes());
     if (!is_open) walker.skip_children();
   }
   return found;

@@ -5,6 +5,7 @@
 #include "base/format.h"
 #include "base/hash_map.h"
 #include "base/near_names.h"
+#include "base/spelling.h"
 #include "dwarf/function_index.h"
 #include "dwarf/line_program.h"
 #include "module/unit_search.h"
@@ -64,7 +65,6 @@ std::vector<std::string_view> paths_of(const dwarf::Unit& unit) {
 }
 
 [[noreturn]] void fail_unknown_file(const module::Module& module, const Spec& spec) {
-  const auto base_name = [](std::string_view path) { return path.substr(path.rfind('/') + 1); };
   const std::vector paths = module::search_units<std::string_view>(module, paths_of);
   NearNames nearest(base_name(spec.point.file.text));
   for (const std::string_view path : HashSet<std::string_view>(paths.begin(), paths.end()))

@@ -6,6 +6,7 @@
 #include "base/limits.h"
 #include "dwarf/declarations.h"
 #include "dwarf/languages.h"
+#include "dwarf/traits.h"
 #include "types/measure.h"
 
 namespace dverg::probe {
@@ -35,11 +36,7 @@ bool is_all_integers(const types::Graph& graph, TypeId type, std::size_t& budget
 
 // A compiler that sees every call may drop a result that none of them uses.
 bool has_own_convention(const Site& site) {
-  constexpr std::uint64_t no_call = 3;  // DW_CC_nocall
-  if (site.is_clone_entry) return true;
-  if (!site.point) return false;
-  const std::optional convention = dwarf::inherited(site.point->instance, At::calling_convention);
-  return convention && convention->value.number == no_call;
+  return site.is_clone_entry || (site.point && dwarf::has_own_convention(site.point->instance));
 }
 
 }  // namespace

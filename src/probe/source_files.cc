@@ -8,6 +8,7 @@
 #include "base/format.h"
 #include "base/limits.h"
 #include "base/read_file.h"
+#include "base/spelling.h"
 #include "dverg/error.h"
 
 namespace dverg::probe {
@@ -27,17 +28,11 @@ std::vector<std::string> ends_of(const std::string& path) {
   return ends;
 }
 
-std::string without_blanks(std::string_view text) {
-  std::string result(text);
-  std::erase_if(result, [](char one) { return one == ' ' || one == '\t'; });
-  return result;
-}
-
 }  // namespace
 
 bool path_matches(std::string_view typed, std::string_view path) {
   const bool is_glob = typed.find_first_of("*?[") != npos;
-  if (!is_glob && !path.ends_with(typed.substr(typed.rfind('/') + 1))) return false;
+  if (!is_glob && !path.ends_with(base_name(typed))) return false;
   std::string wanted = normal(typed);
   while (wanted.starts_with("../")) wanted.erase(0, 3);
   return std::ranges::any_of(ends_of(normal(path)), [&](const std::string& end) {

@@ -34,7 +34,7 @@ const CauseWords& words_for(FaultCause cause) {
 std::string target_of(const Access& access) {
   if (access.fields.empty()) {
     return access.variable.empty()
-               ? format("{} of type {}", profile::counted(access.size, "byte"), access.type)
+               ? format("{} of type {}", counted(access.size, "byte"), access.type)
                : format("the variable {}", access.variable);
   }
   const std::string fields = profile::listed(access.fields, 4);

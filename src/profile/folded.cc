@@ -121,7 +121,7 @@ class Folder {
     if (!place_words_[id].empty()) [[likely]]
       return place_words_[id];
     const Place& place = (*places_)[id];
-    const std::span frames = frames_or_blank(place);
+    const std::span frames = frames_or_blank(place.location);
     const std::span words = storage_.make_array<Word>(frames.size());
     std::ranges::transform(frames, words.rbegin(), [&](const Frame& frame) {
       return frame.function.empty() ? unnamed_word(place) : vocabulary_.add_lasting(frame.function);

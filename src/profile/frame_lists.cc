@@ -21,7 +21,7 @@ void add_frame(Text& text, const Frame& frame, const Place& place) {
 
 // A line for each frame: its object, left open for what differs from stack to stack.
 void add_place(Text& text, const Place& place) {
-  for (const Frame& frame : frames_or_blank(place)) {
+  for (const Frame& frame : frames_or_blank(place.location)) {
     JsonWriter json(text);
     json.begin_object();
     json.key("function").string_or_null(frame.function);
@@ -44,7 +44,7 @@ void add_numbered_frames(Text& text, const Stack& stack, std::size_t address_dig
     const StackFrame& physical = stack.frames[index];
     const Place& place = as_place(stack.places[index]);
     std::size_t level = 0;
-    for (const Frame& frame : frames_or_blank(place)) {
+    for (const Frame& frame : frames_or_blank(place.location)) {
       const std::size_t start = text.size();
       text.add("  #").decimal(number++).pad_to(start + 5).add(' ');
       add_frame(text.hex(physical.address, address_digits).add(' '), frame, place);
@@ -73,7 +73,7 @@ void JsonFrames::add_frames(Text& text, const Stack& stack, std::size_t index) {
   const Place& place = as_place(stack.places[index]);
   std::size_t level = 0;
   std::string_view lines = places_.get(place.id, [&](Text& to) { add_place(to, place); });
-  for (std::size_t left = frames_or_blank(place).size(); left != 0; --left) {
+  for (std::size_t left = frames_or_blank(place.location).size(); left != 0; --left) {
     const std::size_t size = left == 1 ? lines.size() - 1 : lines.find('\n');
     text.add(lines.substr(0, size)).add(R"(,"address":")").hex(frame.address);
     text.add(R"(","origin":")").add(name(frame.origin)).add('"');

@@ -80,7 +80,7 @@ std::vector<FunctionWeight> sum_functions(const Findings& findings, Matching mat
   std::vector<std::size_t> starts{0};  // of each place's frames
   for (std::uint32_t id = 0; id < places.size(); ++id) {
     const Place& place = places[id];
-    for (const Frame& frame : frames_or_blank(place)) {
+    for (const Frame& frame : frames_or_blank(place.location)) {
       std::string name = names.of(place, frame);
       // A pprof file has its names in printable form.
       frames.push_back(matching == Matching::by_name
@@ -197,7 +197,7 @@ std::vector<LineWeight> hottest_lines(const Findings& findings) {
   std::map<std::tuple<std::string_view, std::uint32_t, std::string_view>, std::uint64_t> sums;
   for (std::uint32_t id = 0; id < places.size(); ++id) {
     if (weights[id] == 0) continue;
-    const std::span frames = frames_or_blank(places[id]);
+    const std::span frames = frames_or_blank(places[id].location);
     const auto own = std::ranges::find_if(frames, [](const Frame& frame) {
       return frame.line != 0 && !types::is_system_path(frame.file);
     });

@@ -39,7 +39,7 @@ void add_function(Text& text, std::string_view name) {
 // Without the last newline. perf shows a return address from the kernel's chain as it is, and one
 // from its own unwinder less one; `bias` makes up for that.
 void add_place(Text& text, const Place& place, std::uint64_t bias) {
-  for (const Frame& frame : frames_or_blank(place)) {
+  for (const Frame& frame : frames_or_blank(place.location)) {
     begin_frame(text, place.key.position + bias);
     add_function(text, frame.function.empty() ? unknown : frame.function);
     if (!frame.function.empty() && place.function_offset) {

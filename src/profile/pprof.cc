@@ -184,7 +184,7 @@ class Writer {
     Mapping& mapping = mappings_[known->second];
     mapping.lowest = std::min(mapping.lowest, address);
     mapping.highest = std::max(mapping.highest, address);
-    mapping.has_lines |= frames_or_blank(place).front().line != 0;
+    mapping.has_lines |= frames_or_blank(place.location).front().line != 0;
     return mapping.id;
   }
 

@@ -52,22 +52,9 @@ std::string in_words(StackEnd end) {
 
 std::string incomplete_marker(StackEnd end) { return format("[incomplete: {}]", in_words(end)); }
 
-std::span<const Frame> frames_or_blank(const CodePlace& place) {
-  static constexpr Frame blank{};
-  return place.location.frames.empty() ? std::span(&blank, 1) : place.location.frames;
-}
-
 std::string unnamed_function(const CodePlace& place) {
   if (place.module.starts_with('[')) return std::string(place.module);
   return format("[{}]", place.module.empty() ? "unknown" : base_name(place.module));
-}
-
-std::string_view base_name(std::string_view path) {
-  return path.substr(path.rfind('/') + 1);  // npos + 1 is 0
-}
-
-std::string counted(std::uint64_t count, std::string_view noun) {
-  return format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
 std::string listed(const std::vector<std::string>& items, std::size_t most) {

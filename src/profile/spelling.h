@@ -9,8 +9,10 @@
 #include <utility>
 #include <vector>
 
+#include "base/spelling.h"
 #include "base/text.h"
 #include "dverg/stacks.h"
+#include "symbolize/blank_frame.h"
 
 namespace dverg::profile {
 
@@ -24,14 +26,9 @@ std::string in_words(StackEnd end);
 // The frame that stands where an incomplete stack's root would be.
 std::string incomplete_marker(StackEnd end);
 
-// A place takes up at least one frame, even if there is nothing to say in it.
-std::span<const Frame> frames_or_blank(const CodePlace& place);
 // What stands for a function without a name: "[libfoo.so]", or "[unknown]".
 std::string unnamed_function(const CodePlace& place);
-std::string_view base_name(std::string_view path);
 
-// "1 stack", "2 stacks"
-std::string counted(std::uint64_t count, std::string_view noun);
 // "a, b and 3 more"
 std::string listed(const std::vector<std::string>& items, std::size_t most = 16);
 

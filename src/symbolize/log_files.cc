@@ -5,6 +5,7 @@
 
 #include "base/descriptor.h"
 #include "base/format.h"
+#include "base/spelling.h"
 #include "elf/notes.h"
 #include "module/debuginfod.h"
 #include "symbolize/limits.h"
@@ -14,8 +15,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::string_view file_name(std::string_view path) { return path.substr(path.rfind('/') + 1); }
-
 // Merely opening a device can have an effect.
 bool is_regular(const std::string& path) {
   std::error_code failure;
@@ -23,8 +22,8 @@ bool is_regular(const std::string& path) {
 }
 
 bool answers_to(const MovedBinary& binary, std::string_view file) {
-  if (binary.logged_as.empty()) return file_name(binary.path) == file_name(file);
-  return binary.logged_as == file || binary.logged_as == file_name(file);
+  if (binary.logged_as.empty()) return base_name(binary.path) == base_name(file);
+  return binary.logged_as == file || binary.logged_as == base_name(file);
 }
 
 // As the kernel spells it.
@@ -94,7 +93,7 @@ void LogFiles::list_kernel_modules(const std::string& path) {
   }
   if (failure) throw io_error(path, failure.value());
   std::ranges::sort(paths);
-  for (const std::string& file : paths) kernel_modules_.emplace(module_name(file_name(file)), file);
+  for (const std::string& file : paths) kernel_modules_.emplace(module_name(base_name(file)), file);
 }
 
 bool LogFiles::is_moved(std::string_view file) const {
@@ -114,7 +113,7 @@ LogFiles::Paths LogFiles::user_paths(const LoggedFrame& frame) const {
     paths.push_back((file.starts_with('/') ? options_.modules.sysroot : "") + std::string(file));
   }
   for (const std::string& folder : options_.modules.debug_dirs) {
-    paths.push_back(format("{}/{}", folder, file_name(frame.file)));
+    paths.push_back(format("{}/{}", folder, base_name(frame.file)));
     paths.push_back(paths.back() + ".debug");
   }
   return paths;

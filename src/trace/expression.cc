@@ -28,10 +28,6 @@ constexpr Operator operators[] = {
     {"&", Op::bit_and, 7},     {"+", Op::add, 9},          {"-", Op::subtract, 9},
     {"*", Op::multiply, 10},   {"/", Op::divide, 10},      {"%", Op::remainder, 10}};
 
-bool is_name_byte(char byte) {
-  return is_word(byte) || byte == '$' || static_cast<std::uint8_t>(byte) >= 0x80;
-}
-
 class Parser {
  public:
   explicit Parser(std::string_view text) : text_(text) {

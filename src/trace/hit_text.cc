@@ -1,6 +1,7 @@
 // Hits and counts as text and as JSON Lines.
 
 #include "base/json.h"
+#include "base/spelling.h"
 #include "trace/probe_program.h"
 #include "variables/value_text.h"
 
@@ -11,7 +12,7 @@ void print_once(HitSource& source) {
   text.name(source.event);
   if (!source.file.empty()) {
     const std::string_view file = source.file;
-    text.add(" (").name(file.substr(file.rfind('/') + 1)).add(':').decimal(source.line).add(')');
+    text.add(" (").name(base_name(file)).add(':').decimal(source.line).add(')');
   }
   source.text = text.view();
 

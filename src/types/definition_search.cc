@@ -9,6 +9,7 @@
 #include "base/limits.h"
 #include "dwarf/declarations.h"
 #include "dwarf/picker.h"
+#include "dwarf/traits.h"
 #include "module/unit_search.h"
 
 namespace dverg::types {
@@ -18,10 +19,6 @@ using dwarf::Entry;
 
 // Unnamed types that hold each other could make it grow without end.
 constexpr std::size_t longest_description = 1 << 20;
-
-bool is_record(Tag tag) {
-  return tag == Tag::structure_type || tag == Tag::class_type || tag == Tag::union_type;
-}
 
 // Spells a type as far as it has no name of its own.
 void describe(const Entry& entry, unsigned depth, std::string& text) {
@@ -68,7 +65,7 @@ std::optional<Entry> find_plain_definition(const module::Module& module, const E
       const dwarf::Abbreviation& abbreviation = walker.abbreviation();
       const Tag tag = abbreviation.tag;
       if (abbreviation.has_signature) is_unsure = true;
-      if (tag != Tag::namespace_ && tag != Tag::enumeration_type && !is_record(tag)) {
+      if (tag != Tag::namespace_ && tag != Tag::enumeration_type && !dwarf::is_record(tag)) {
         walker.skip_children();
         continue;
       }
@@ -84,7 +81,7 @@ std::optional<Entry> find_plain_definition(const module::Module& module, const E
         continue;
       }
       if (name == rest && tag != Tag::namespace_ && !abbreviation.is_declaration) {
-        if (is_record(tag) != is_record(declaration.tag()) ||
+        if (dwarf::is_record(tag) != dwarf::is_record(declaration.tag()) ||
             (tag == Tag::union_type) != (declaration.tag() == Tag::union_type)) {
           is_unsure = true;
         }

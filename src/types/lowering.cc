@@ -3,6 +3,7 @@
 #include <limits>
 
 #include "base/format.h"
+#include "types/layout_space.h"
 #include "types/measure.h"
 
 namespace dverg::types {
@@ -15,9 +16,7 @@ void copy_with_room(const std::vector<T>& from, std::vector<T>& to) {
   to.assign(from.begin(), from.end());
 }
 
-bool is_variant(const Member& member) {
-  return member.role == Role::variant || member.role == Role::default_variant;
-}
+bool is_variant_member(const Member& member) { return is_variant(member.role); }
 
 }  // namespace
 
@@ -155,8 +154,8 @@ void Lowering::lower_record(TypeId id) {
   for (Member& member : members_of(id)) {
     count("stated alignments were dropped", member.alignment.bytes() != 0 ? 1 : 0);
     member.alignment = {};
-    has_variants |= is_variant(member);
-    if (member.role == Role::field || is_variant(member)) continue;
+    has_variants |= is_variant(member.role);
+    if (member.role == Role::field || is_variant(member.role)) continue;
     // Named, so that a search by name finds a class's own member and not one that it hides.
     if (member.role == Role::base) member.name = name(format("__base{}", bases++));
     if (member.name.empty()) member.name = name("__discriminant");
@@ -170,10 +169,10 @@ void Lowering::gather_variants(TypeId id) {
   count("sets of variants became unions");
   std::vector<Member> variants;
   for (const Member& member : members_of(id)) {
-    if (is_variant(member)) variants.push_back({.name = member.name, .type = member.type});
+    if (is_variant(member.role)) variants.push_back({.name = member.name, .type = member.type});
   }
   const TypeId all = graph_.add({.size = graph_[id].size, .kind = Kind::union_}, variants);
-  remove_members(id, is_variant);
+  remove_members(id, is_variant_member);
   ++graph_.nodes[id].member_count;  // where a variant was
   const std::span members = members_of(id);
   members.back() = {.type = all};

@@ -5,6 +5,7 @@
 #include "base/limits.h"
 #include "dwarf/declarations.h"
 #include "dwarf/scope_index.h"
+#include "dwarf/traits.h"
 #include "module/function_flow.h"
 #include "variables/location_expression.h"
 #include "variables/pieces.h"
@@ -93,8 +94,7 @@ std::optional<std::uint64_t> aggregate_size(const dwarf::Entry& variable) {
   const std::optional type = plain_type(variable);
   if (!type) return std::nullopt;
   const Tag tag = type->tag();
-  const bool is_aggregate = tag == Tag::structure_type || tag == Tag::class_type ||
-                            tag == Tag::union_type || tag == Tag::array_type;
+  const bool is_aggregate = dwarf::is_record(tag) || tag == Tag::array_type;
   return is_aggregate ? std::optional(type->value(At::byte_size).number) : std::nullopt;
 }
 

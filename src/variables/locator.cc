@@ -5,6 +5,7 @@
 #include "dwarf/declarations.h"
 #include "dwarf/frame_program.h"
 #include "dwarf/ranges.h"
+#include "elf/segments.h"
 #include "module/function_flow.h"
 #include "variables/block_lines.h"
 #include "variables/pieces.h"
@@ -51,9 +52,8 @@ void withdraw_x87(const elf::File& binary, Piece& piece) {
 // block or its address in the block's image.
 void correct_thread_offset(const elf::File& binary, Piece& piece) {
   if (piece.term.kind() != Term::Kind::thread_local_) return;
-  const auto image =
-      std::ranges::find(binary.segments(), std::uint32_t{PT_TLS}, &elf::Segment::type);
-  if (image == binary.segments().end()) return;
+  const elf::Segment* image = find_segment(binary, PT_TLS);
+  if (image == nullptr) return;
   const std::uint64_t offset = piece.term.number() - image->address;
   if (offset >= image->memory_size) return;
   if (piece.term.number() >= image->memory_size) {

@@ -5,9 +5,11 @@
 #include "base/format.h"
 #include "base/hash_map.h"
 #include "base/limits.h"
+#include "base/spelling.h"
 #include "dwarf/declarations.h"
 #include "dwarf/languages.h"
 #include "dwarf/scope_index.h"
+#include "dwarf/traits.h"
 #include "dwarf/variable_index.h"
 #include "module/name_finder.h"
 #include "variables/locator.h"
@@ -16,10 +18,6 @@ namespace dverg::variables {
 namespace {
 
 using dwarf::Entry;
-
-bool is_class(Tag tag) {
-  return tag == Tag::structure_type || tag == Tag::class_type || tag == Tag::union_type;
-}
 
 bool is_code_scope(Tag tag) {
   return tag == Tag::subprogram || tag == Tag::inlined_subroutine || tag == Tag::lexical_block;
@@ -65,14 +63,9 @@ void for_each_global(const dwarf::Unit& unit, bool in_classes, const Visit& visi
     const dwarf::Abbreviation& kind = walker.abbreviation();
     if (kind.tag == Tag::variable || (kind.tag == Tag::member && kind.is_declaration))
       visit(walker.entry());
-    if (kind.tag != Tag::namespace_ && !(in_classes && is_class(kind.tag))) walker.skip_children();
+    if (kind.tag != Tag::namespace_ && !(in_classes && dwarf::is_record(kind.tag)))
+      walker.skip_children();
   }
-}
-
-// Users and compilers differ in where they put blanks among template arguments.
-std::string without_blanks(std::string text) {
-  std::erase(text, ' ');
-  return text;
 }
 
 class Search {
@@ -166,7 +159,7 @@ class Search {
     std::string prefix = source_name(scope) + "::";
     if (depth > limits::scope_depth || std::ranges::count(prefixes_, prefix) != 0) return;
     prefixes_.push_back(std::move(prefix));
-    if (!is_class(scope.tag())) return;
+    if (!dwarf::is_record(scope.tag())) return;
     dwarf::for_each_child(follow(scope, At::signature).value_or(scope), [&](const Entry& child) {
       if (child.tag() != Tag::inheritance) return;
       if (const std::optional<Entry> base = follow(child, At::type)) add_prefix(*base, depth + 1);
@@ -174,6 +167,7 @@ class Search {
   }
 
   std::optional<Entry> named(const std::string& name, bool with_statics) {
+    // Users and compilers differ in where they put blanks among template arguments.
     const std::string wanted = without_blanks(name);
     const auto fits = [&](const Entry& one) { return without_blanks(source_name(one)) == wanted; };
     if (const auto own = std::ranges::find_if(own_, fits); own != own_.end())

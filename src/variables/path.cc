@@ -6,14 +6,10 @@
 
 #include "base/format.h"
 #include "base/limits.h"
+#include "base/spelling.h"
 
 namespace dverg::variables {
 namespace {
-
-bool is_name_byte(char c) {
-  const auto byte = static_cast<unsigned char>(c);
-  return std::isalnum(byte) != 0 || c == '_' || c == '$' || byte >= 0x80;
-}
 
 class Parser {
  public:

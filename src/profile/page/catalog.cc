@@ -7,7 +7,7 @@ namespace dverg::profile::page {
 std::vector<std::uint32_t> Catalog::sites(const CodePlace& place, const module::Image* image) {
   std::vector<std::uint32_t> numbers;
   const std::string_view module = base_name(place.module);
-  for (const Frame& frame : frames_or_blank(place)) {
+  for (const Frame& frame : frames_or_blank(place.location)) {
     const std::uint32_t named = function(names_.of(place, frame), module);
     const std::uint32_t source = image != nullptr ? file(frame.file, frame.line) : file(frame.file);
     if (image != nullptr) files_[source].images.insert(image);
