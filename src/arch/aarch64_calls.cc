@@ -58,6 +58,7 @@ FrameShape function_shape(Bytes code, std::size_t position) {
   if (position <= start || is_return(instruction_at(code, position))) {
     return {FrameShape::Kind::unlinked};
   }
+  if (position % 4 != 0 || position > code.size()) return {};
   for (std::size_t at = position - 4; at > start; at -= 4) {
     const std::uint32_t instruction = instruction_at(code, at);
     if ((instruction & 0xfe40'7c1f) == 0xa840'781d) return {};  // ldp x29, x30: an epilogue

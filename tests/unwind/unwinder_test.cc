@@ -299,5 +299,16 @@ TEST(UnwindingAarch64, StripsSignaturesAndEndsAtLoops) {
               testing::EndsWith(": loop"));
 }
 
+TEST(UnwindingAarch64, EndsWhereThereIsNoInstruction) {
+  const Stage at(Architecture::aarch64, R"(
+    .type bare, %function
+    bare: stp x29, x30, [sp, -16]!; mov x29, sp; in_bare: brk 0
+    .size bare, . - bare
+  )");
+  const Words words{0, at["in_bare"]};
+  for (const std::uint64_t offset : {1, 2, 3, 9})
+    EXPECT_EQ(at.walk(at.thread(at["bare"] + offset, words, top)), "?: no_unwind_info");
+}
+
 }  // namespace
 }  // namespace dverg::test
