@@ -2,7 +2,6 @@
 
 #include <rapidjson/encodings.h>
 #include <rapidjson/memorystream.h>
-#include <rapidjson/stringbuffer.h>
 #include <rapidjson/writer.h>
 
 #include <string>
@@ -30,6 +29,16 @@ std::string as_valid_utf8(std::string_view text) {
   return valid;
 }
 
+// RapidJSON's own buffer adds to a null pointer, which is undefined.
+struct Output {
+  using Ch = char;
+  // NOLINTBEGIN(readability-identifier-naming): RapidJSON's names
+  void Put(char character) { text += character; }
+  static void Flush() {}
+  // NOLINTEND(readability-identifier-naming)
+  std::string text;
+};
+
 }  // namespace
 
 JsonWriter& JsonWriter::string(std::string_view value) {
@@ -38,10 +47,10 @@ JsonWriter& JsonWriter::string(std::string_view value) {
     return *this;
   }
   const std::string valid = as_valid_utf8(value);
-  rapidjson::StringBuffer quoted;
-  rapidjson::Writer<rapidjson::StringBuffer>(quoted).String(
-      valid.data(), static_cast<rapidjson::SizeType>(valid.size()));
-  return literal({quoted.GetString(), quoted.GetSize()});
+  Output quoted;
+  rapidjson::Writer<Output>(quoted).String(valid.data(),
+                                           static_cast<rapidjson::SizeType>(valid.size()));
+  return literal(quoted.text);
 }
 
 }  // namespace dverg
