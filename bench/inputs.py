@@ -83,7 +83,7 @@ def kernel_headers() -> tuple[Path, Path]:
             # They link to each other, so they share a root.
             partial = root.with_name(f"{root.name}.partial")
             for package in (objects, source, f"linux-kbuild-{'.'.join(release.split('.')[:2])}"):
-                _output("dpkg", "-x", _download(package), partial)
+                output("dpkg", "-x", _download(package), partial)
             partial.rename(root)
     return root / "usr/src" / source, root / "usr/src" / objects
 
@@ -92,14 +92,14 @@ def kernel_script(name: str) -> Path:
     """Returns a file of the scripts folder of the kernel's source."""
     path = CACHE / "kernel-scripts" / name
     if not path.exists():
-        package = re.findall(r"Depends: (\S+)", _output("apt-cache", "depends", "linux-source"))[0]
+        package = re.findall(r"Depends: (\S+)", output("apt-cache", "depends", "linux-source"))[0]
         path.parent.mkdir(exist_ok=True)
-        _output("tar", "-xf", unpacked(package) / f"usr/src/{package}.tar.xz", "-C", path.parent,
-                "--strip-components=2", "--occurrence", f"{package}/scripts/{name}")
+        output("tar", "-xf", unpacked(package) / f"usr/src/{package}.tar.xz", "-C", path.parent,
+               "--strip-components=2", "--occurrence", f"{package}/scripts/{name}")
     return path
 
 
-def _output(*command: str | Path) -> str:
+def output(*command: str | Path) -> str:
     result = subprocess.run(command, capture_output=True, text=True, cwd="/",
                             env={**os.environ, "LC_ALL": "C"})
     if result.returncode != 0:
@@ -108,7 +108,7 @@ def _output(*command: str | Path) -> str:
 
 
 def code_sections(path: Path) -> list[range]:
-    table = _output("readelf", "--sections", "--wide", path)
+    table = output("readelf", "--sections", "--wide", path)
     row = r"\b([0-9a-f]{16}|[0-9a-f]{8}) [0-9a-f]+ ([0-9a-f]+) [0-9a-f]{2} +\w*X"
     return [range(int(start, 16), int(start, 16) + int(size, 16))
             for start, size in re.findall(row, table)]
@@ -118,7 +118,7 @@ def _download(package: str) -> Path:
     downloads = CACHE / "downloads"
     downloads.mkdir(parents=True, exist_ok=True)
     # The line reads: 'URI' FILE SIZE HASH.
-    _, file_name, size, _ = _output("apt-get", "download", "--print-uris", package).split()
+    _, file_name, size, _ = output("apt-get", "download", "--print-uris", package).split()
     archive = downloads / file_name
     if not archive.exists() or archive.stat().st_size != int(size):
         print(f"Downloading {file_name} ({int(size) >> 20} MB) to {downloads}", file=sys.stderr)
@@ -145,7 +145,7 @@ def _python() -> Path:
 
 
 def _kernel_behind(metapackage: str) -> str:
-    dependencies = _output("apt-cache", "depends", metapackage)
+    dependencies = output("apt-cache", "depends", metapackage)
     return str(re.findall(r"Depends: (linux-image-\S+)", dependencies)[0])
 
 
@@ -158,7 +158,7 @@ def _vmlinux() -> Path:
 
 
 def _ceph_compressed() -> Path:
-    notes = _output("readelf", "--notes", unpacked("ceph-osd") / "usr/bin/ceph-osd")
+    notes = output("readelf", "--notes", unpacked("ceph-osd") / "usr/bin/ceph-osd")
     build_id = re.findall(r"Build ID: (\w+)", notes)[0]
     store = unpacked("ceph-osd-dbg") / "usr/lib/debug/.build-id"
     return store / f"{build_id[:2]}/{build_id[2:]}.debug"
@@ -166,7 +166,7 @@ def _ceph_compressed() -> Path:
 
 def _ceph() -> Path:
     path = CACHE / "packages/ceph-osd-decompressed.debug"
-    _output("llvm-objcopy-22", "--decompress-debug-sections", binary("ceph-z"), path)
+    output("llvm-objcopy-22", "--decompress-debug-sections", binary("ceph-z"), path)
     return path
 
 

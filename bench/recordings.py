@@ -7,7 +7,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from bench import inputs
+from bench import inputs, wide_inputs
 from bench.programs import ROOT, peer
 
 FOLDER = inputs.CACHE / "recordings"
@@ -48,8 +48,20 @@ def _build() -> tuple[int, list[str | Path]]:
                   "-std=c++20", "-O2", f"-I{ROOT}/src", f"-I{ROOT}/include", "-c", "-o", os.devnull]
 
 
+def _rust() -> tuple[int, list[str | Path]]:
+    return 5000, [wide_inputs.binary("rust")]
+
+
+def _go() -> tuple[int, list[str | Path]]:
+    sources = (wide_inputs.GO_SOURCE / "encoding/xml").glob("*.go")
+    return 5000, [wide_inputs.binary("go"), "-p", "xml", "-o", FOLDER / "xml.o",
+                  *(source for source in sources if not source.stem.endswith("_test"))]
+
+
 _RECIPES: dict[str, Callable[[], tuple[int, list[str | Path]]]] = {
     "python": partial(_python, 4),
     "python-long": partial(_python, 40),
     "build": _build,
+    "rust": _rust,
+    "go": _go,
 }

@@ -1,6 +1,6 @@
 """Formats benchmark results as the rows of a Markdown table."""
 
-from bench.harness import Cost, Result, Target
+from bench.harness import NOTICEABLE_SECONDS, SLACK_SECONDS, Cost, Result
 
 _COLUMNS = {"Work": 30, "dverg": 18, "Quickest peer": 38, "Speed-up": 8, "Memory": 6,
             "Target": 18, "Result": 6}
@@ -15,9 +15,11 @@ def row(result: Result) -> str:
     if result.peers:
         peer = result.quickest_peer
         decimals = 1 if result.speedup >= 1 else 2
-        comparison = [f"{peer} {_cost(result.peers[peer])}", f"{result.speedup:.{decimals}f}x",
-                      f"{result.memory_share:.0%}" if result.dverg.peak_bytes else ""]
-    target = _target(result.row.target)
+        cost = result.peers[peer]
+        over = ">" if cost.is_capped else ""
+        comparison = [f"{peer} {over}{_cost(cost)}", f"{over}{result.speedup:.{decimals}f}x",
+                      f"{result.memory_share:.0%}" if cost.peak_bytes else ""]
+    target = _target(result)
     verdict = "met" if result.met else "MISSED"
     return _line(result.row.name, _cost(result.dverg), *comparison, target,
                  verdict if target else "")
@@ -39,8 +41,12 @@ def _cost(cost: Cost) -> str:
     return _duration(cost.seconds) + memory
 
 
-def _target(target: Target) -> str:
+def _target(result: Result) -> str:
+    target = result.row.target
     parts = []
+    if target.lead and result.peers:
+        is_slow = result.peers[result.quickest_peer].seconds > NOTICEABLE_SECONDS
+        parts.append("2x" if is_slow else f"+{_duration(SLACK_SECONDS)}")
     if target.speedup is not None:
         parts.append(f"{target.speedup:g}x")
     if target.memory_share is not None:

@@ -2,23 +2,33 @@
 
 import subprocess
 import sys
-from functools import partial
+from functools import cache, partial
+from pathlib import Path
 
 from bench import inputs
 from bench.harness import Command, Contender, Row, Target
 from bench.programs import BUILD, ROOT
 
 
-def _contenders(how: str, warmth: str, name: str, batch_size: int) -> list[Contender]:
+@cache
+def _build() -> None:
     subprocess.run(["cmake", "-B", BUILD, "-S", ROOT, "-DDVERG_BUILD_PYTHON=ON",
                     f"-DPython3_EXECUTABLE={sys.executable}"], stdout=sys.stderr, check=True)
     subprocess.run(["cmake", "--build", BUILD, "--target", "symbolize_batch", "dverg_python"],
                    stdout=sys.stderr, check=True)
+
+
+def command(*arguments: str | Path) -> Command:
+    """Returns a run of tools/symbolize_batch.py."""
+    _build()
+    return Command([sys.executable, ROOT / "bench/tools/symbolize_batch.py", *arguments],
+                   environment={"PYTHONPATH": str(BUILD / "python")}, times_itself=True)
+
+
+def _contenders(how: str, warmth: str, name: str, batch_size: int) -> list[Contender]:
     work = [warmth, str(inputs.binary(name)), str(inputs.addresses(name)), str(batch_size)]
-    python = Command([sys.executable, ROOT / "bench/tools/symbolize_batch.py", how, *work],
-                     environment={"PYTHONPATH": str(BUILD / "python")}, times_itself=True)
     native = Command([BUILD / "bin/symbolize_batch", "c++", *work], times_itself=True)
-    return [Contender("Python", [python]), Contender("C++", [native])]
+    return [Contender("Python", [command(how, *work)]), Contender("C++", [native])]
 
 
 ROWS = [Row(f"import {how} {warmth} {batch_size} {name}", Target(speedup=1 / 2),

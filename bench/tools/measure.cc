@@ -1,11 +1,15 @@
 // Runs a command and prints its wall time in seconds and its peak resident memory in KiB.
-// Usage: measure INPUT COMMAND...
+// Usage: measure INPUT SECONDS COMMAND...
+//
+// Unless SECONDS is 0, SIGALRM then ends the command. The exit code is its own, as a shell gives
+// it.
 //
 // The kernel counts a parent's memory at the fork into its child's peak, so the parent has to be
 // far smaller than Python.
 
 #include <fcntl.h>
 #include <sys/resource.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -14,8 +18,8 @@
 #include <cstdlib>
 
 int main(int argc, char** argv) {
-  if (argc < 3) {
-    std::fputs("usage: measure INPUT COMMAND...\n", stderr);
+  if (argc < 4) {
+    std::fputs("usage: measure INPUT SECONDS COMMAND...\n", stderr);
     return EXIT_FAILURE;
   }
   const int input = open(argv[1], O_RDONLY | O_CLOEXEC);
@@ -30,9 +34,12 @@ int main(int argc, char** argv) {
   if (child == 0) {
     dup2(input, STDIN_FILENO);
     dup2(discard, STDOUT_FILENO);
-    execv(argv[2], argv + 2);
-    std::perror(argv[2]);
-    _exit(EXIT_FAILURE);
+    const auto microseconds = static_cast<long>(std::strtod(argv[2], nullptr) * 1e6);
+    const itimerval cap{{}, {microseconds / 1'000'000, microseconds % 1'000'000}};
+    setitimer(ITIMER_REAL, &cap, nullptr);
+    execv(argv[3], argv + 3);
+    std::perror(argv[3]);
+    _exit(127);
   }
   int status = 0;
   rusage usage{};
@@ -43,5 +50,5 @@ int main(int argc, char** argv) {
   const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
 
   std::printf("%.9f %ld\n", elapsed.count(), usage.ru_maxrss);
-  return status == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
+  return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
 }
