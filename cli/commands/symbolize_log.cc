@@ -14,7 +14,7 @@
 namespace dverg::cli {
 namespace {
 
-constexpr std::size_t read_size = 128 << 10;
+constexpr std::size_t read_size = 512 << 10;
 
 void add_annotation(Text& text, const LogFrame& logged, const Palette& palette) {
   constexpr std::string_view lead = "      => ";
@@ -121,10 +121,11 @@ ExitCode annotate_log(Invocation& invocation, std::span<const std::string_view> 
   Output& output = invocation.output();
   const Palette palette = output.palette();
   Text text;
+  std::string last_module;
   const auto print = [&](std::string_view bytes, const std::vector<LogFrame>& frames) {
     std::size_t copied = 0;
     for (const LogFrame& frame : frames) {
-      invocation.protect_input(frame.module);
+      if (frame.module != last_module) invocation.protect_input(last_module = frame.module);
       if (invocation.json()) {
         add_json(text, frame);
       } else {

@@ -40,6 +40,17 @@ bool is_same_source(const Location& one, const Location& other) {
   });
 }
 
+// What the lines that came at once ask of one module. A batch is answered on all cores.
+struct Questions {
+  struct Asker {
+    std::size_t frame;
+    std::size_t address_count;
+  };
+  std::shared_ptr<const module::Module> module;
+  std::vector<std::uint64_t> addresses{};
+  std::vector<Asker> askers{};
+};
+
 }  // namespace
 
 struct LogAnnotator::State {
@@ -47,9 +58,8 @@ struct LogAnnotator::State {
       : files(options), how{.names = options.names, .inlines = options.inlines} {}
 
   void read_line(std::string_view line, std::size_t end, std::vector<LogFrame>& frames);
-  std::optional<LogFrame> find_frame(std::string_view text);
-  void describe(const symbolize::LogFile& file, const symbolize::FrameAddress& found,
-                LogFrame& frame) const;
+  std::optional<LogFrame> find_frame(std::string_view text, std::size_t index);
+  void describe(std::vector<LogFrame>& frames);
   void keep_unfinished(std::string_view bytes) {
     unfinished += bytes.substr(0, limits::log_line + 1 - unfinished.size());
   }
@@ -61,6 +71,7 @@ struct LogAnnotator::State {
   std::string uncoloured;
   std::string kernel_build_id;
   std::uint64_t lines = 0;
+  std::vector<Questions> questions;
 };
 
 void LogAnnotator::State::read_line(std::string_view line, std::size_t end,
@@ -75,7 +86,7 @@ void LogAnnotator::State::read_line(std::string_view line, std::size_t end,
   if (id != kernel_build_id && symbolize::is_kernel_heading(text)) kernel_build_id = id;
 
   if (line.size() <= limits::log_line && symbolize::may_hold_frame(text)) {
-    if (std::optional frame = find_frame(without_colours(text, uncoloured))) {
+    if (std::optional frame = find_frame(without_colours(text, uncoloured), frames.size())) {
       frame->line_number = lines;
       frame->line = line;
       frame->end = end;
@@ -86,7 +97,7 @@ void LogAnnotator::State::read_line(std::string_view line, std::size_t end,
   addresses.interrupt();
 }
 
-std::optional<LogFrame> LogAnnotator::State::find_frame(std::string_view text) {
+std::optional<LogFrame> LogAnnotator::State::find_frame(std::string_view text, std::size_t index) {
   std::optional logged = symbolize::parse_frame(text);
   if (!logged) return std::nullopt;
   if (logged->reporter == symbolize::Reporter::kernel && logged->file.empty()) {
@@ -107,27 +118,37 @@ std::optional<LogFrame> LogAnnotator::State::find_frame(std::string_view text) {
   } else if (found.has_logged_size && !file->is_suspect) {
     frame.evidence = LogEvidence::function_size;
   }
-  describe(*file, found, frame);
+  frame.problem = found.problem;
+  if (found.candidates.empty()) return frame;
+
+  auto asked = std::ranges::find(questions, file->module, &Questions::module);
+  if (asked == questions.end()) asked = questions.insert(asked, {file->module});
+  asked->askers.push_back({index, found.candidates.size()});
+  std::ranges::copy(found.candidates, std::back_inserter(asked->addresses));
   return frame;
 }
 
-void LogAnnotator::State::describe(const symbolize::LogFile& file,
-                                   const symbolize::FrameAddress& found, LogFrame& frame) const {
-  frame.problem = found.problem;
-  if (found.candidates.empty()) return;
-  const auto locations = std::make_shared<const Locations>(
-      Symbolizer(Module(file.module)).symbolize(found.candidates, how));
-  const Location& first = (*locations)[0];
-  if (!std::ranges::all_of(*locations, [&](auto& each) { return is_same_source(each, first); })) {
-    frame.problem = format("{} functions have this name and size", locations->size());
-    return;
+void LogAnnotator::State::describe(std::vector<LogFrame>& frames) {
+  for (const auto& [module, asked, askers] : questions) {
+    const auto locations =
+        std::make_shared<const Locations>(Symbolizer(Module(module)).symbolize(asked, how));
+    for (std::size_t end = 0; const auto [index, count] : askers) {
+      LogFrame& frame = frames[index];
+      const std::size_t start = std::exchange(end, end + count);
+      const Location& first = (*locations)[start];
+      if (!std::all_of(locations->begin() + start + 1, locations->begin() + end,
+                       [&](const Location& each) { return is_same_source(each, first); })) {
+        frame.problem = format("{} functions have this name and size", count);
+        continue;
+      }
+      frame.address = asked[start];
+      frame.location = first;
+      frame.storage = locations;
+      if (!first.frames.empty()) continue;
+      frame.problem = format("{} has no debug info{}", frame.module,
+                             module->debug() != nullptr ? " for this address" : "");
+    }
   }
-  frame.address = found.candidates.front();
-  frame.location = first;
-  frame.storage = locations;
-  if (!first.frames.empty()) return;
-  frame.problem = format("{} has no debug info{}", frame.module,
-                         file.module->debug() != nullptr ? " for this address" : "");
 }
 
 LogAnnotator::LogAnnotator(const LogOptions& options) : state_(std::make_unique<State>(options)) {}
@@ -136,6 +157,7 @@ LogAnnotator& LogAnnotator::operator=(LogAnnotator&&) noexcept = default;
 LogAnnotator::~LogAnnotator() = default;
 
 std::vector<LogFrame> LogAnnotator::read(std::string_view bytes) {
+  state_->questions.clear();  // in case the last call threw
   std::vector<LogFrame> frames;
   std::size_t start = 0;
   for (std::size_t end = 0; (end = bytes.find('\n', start) + 1) != 0; start = end) {
@@ -148,12 +170,15 @@ std::vector<LogFrame> LogAnnotator::read(std::string_view bytes) {
     }
   }
   state_->keep_unfinished(bytes.substr(start));
+  state_->describe(frames);
   return frames;
 }
 
 std::vector<LogFrame> LogAnnotator::finish() {
+  state_->questions.clear();
   std::vector<LogFrame> frames;
   state_->read_line(std::exchange(state_->unfinished, {}), 0, frames);
+  state_->describe(frames);
   state_->files.warn_of_unused_binaries();
   return frames;
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <utility>
 
 #include "base/parallel.h"
 #include "base/radix_sort.h"
@@ -111,9 +112,15 @@ std::span<Batch::Question> Batch::answer_from(Source source, std::span<Question>
 
   const auto answer = [&](std::size_t task, unsigned worker) {
     Resolver resolver(*module_, options_, storage(worker));
+    const Question* last = nullptr;
     for (Question& question : tasks[task]) {
-      if (const Match match = find_match(table, question.unit, question.address, debug.warnings(),
-                                         options_.lines)) {
+      // A profile asks for its hot addresses again and again.
+      const Question* before = std::exchange(last, &question);
+      if (before != nullptr && before->address == question.address) {
+        locations_[question.position] = locations_[before->position];
+        question.unit = before->unit;
+      } else if (const Match match = find_match(table, question.unit, question.address,
+                                                debug.warnings(), options_.lines)) {
         locations_[question.position] = resolver.describe(question.address, match);
       } else {
         question.unit = no_unit;
@@ -130,8 +137,12 @@ std::span<Batch::Question> Batch::answer_from(Source source, std::span<Question>
 void Batch::answer_from_symbols(std::span<const Question> questions) {
   parallel_for(task_count(questions.size()), threads_, [&](std::size_t task, unsigned worker) {
     Resolver resolver(*module_, options_, storage(worker));
+    const Question* last = nullptr;
     for (const Question& question : task_of(questions, task)) {
-      locations_[question.position] = resolver.describe(question.address, {});
+      const Question* before = std::exchange(last, &question);
+      locations_[question.position] = before != nullptr && before->address == question.address
+                                          ? locations_[before->position]
+                                          : resolver.describe(question.address, {});
     }
   });
 }
