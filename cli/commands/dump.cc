@@ -73,10 +73,15 @@ void write_sound_items(Output& output, std::size_t count, std::size_t items_per_
 using Selectors = std::vector<std::string>;
 using AddUnit = void (*)(Text&, const Unit&);
 
-template <AddUnit add_text, AddUnit add_json, std::size_t units_per_write>
+template <AddUnit add_text, AddUnit add_json, std::uint64_t bytes_per_write>
 void dump_units(Invocation& invocation, std::string_view path, const Selectors& selectors) {
   const AddUnit add_unit = invocation.json() ? add_json : add_text;
   const std::vector<Unit> units = select_units(invocation.open_module(path), selectors);
+  // Threads that took turns after each small unit would mostly wait.
+  std::uint64_t bytes = 1;
+  for (const Unit& unit : units) bytes += unit.size();
+  const std::size_t units_per_write =
+      std::clamp<std::uint64_t>(units.size() * bytes_per_write / bytes, 1, 256);
   write_sound_items(
       invocation.output(), units.size(), units_per_write,
       [&](Text& text, std::size_t index) { add_unit(text, units[index]); },
@@ -115,9 +120,9 @@ ExitCode run(Invocation& invocation) {
   }
   const auto dump = choose<decltype(&dump_frames)>(
       "table", operands[1],
-      {{"units", dump_units<add_unit_text, add_unit_json, 256>},
-       {"entries", dump_units<add_entries_text, add_entries_json, 1>},
-       {"lines", dump_units<add_lines_text, add_lines_json, 1>},
+      {{"units", dump_units<add_unit_text, add_unit_json, 1 << 20>},
+       {"entries", dump_units<add_entries_text, add_entries_json, 32 << 10>},
+       {"lines", dump_units<add_lines_text, add_lines_json, 128 << 10>},
        {"frames", dump_frames}});
   dump(invocation, operands[0], selectors);
   return ExitCode::success;

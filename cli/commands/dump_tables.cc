@@ -146,7 +146,13 @@ void add_entries_json(Text& text, const Unit& unit) {
 void add_lines_text(Text& text, const Unit& unit) {
   add_unit_text(text, unit);
   const std::vector<std::string_view> files = unit.source_files();
-  for (const LineRow& row : unit.line_rows()) {
+  // Growing step by step would touch twice the memory, which costs more than this pass.
+  constexpr std::size_t usual_rest = 48;
+  std::size_t size = 0;
+  unit.for_each_line_row(
+      [&](const LineRow& row) { size += file_of(row, files).size() + usual_rest; });
+  text.reserve(size);
+  unit.for_each_line_row([&](const LineRow& row) {
     text.hex(row.address).add(' ').name(or_unknown(file_of(row, files)));
     text.add(':').decimal(row.line).add(':').decimal(row.column);
     if (row.discriminator != 0) text.add(" discriminator=").decimal(row.discriminator);
@@ -155,13 +161,13 @@ void add_lines_text(Text& text, const Unit& unit) {
     if (row.epilogue_begin) text.add(" epilogue_begin");
     if (row.end_sequence) text.add(" end_sequence");
     text.add('\n');
-  }
+  });
 }
 
 void add_lines_json(Text& text, const Unit& unit) {
   const std::vector<std::string_view> files = unit.source_files();
   JsonWriter json(text);
-  for (const LineRow& row : unit.line_rows()) {
+  unit.for_each_line_row([&](const LineRow& row) {
     json.begin_object();
     json.key("unit").hex(unit.offset());
     json.key("address").hex(row.address);
@@ -174,7 +180,7 @@ void add_lines_json(Text& text, const Unit& unit) {
     json.key("epilogue_begin").boolean(row.epilogue_begin);
     json.key("end_sequence").boolean(row.end_sequence);
     json.end_object().end_line();
-  }
+  });
 }
 
 }  // namespace dverg::cli

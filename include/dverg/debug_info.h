@@ -111,6 +111,7 @@ class DVERG_API Unit {
   // Indexed by `LineRow::file`. Before DWARF 5 there is no file 0, and that path is empty.
   std::vector<std::string_view> source_files() const;
   std::vector<LineRow> line_rows() const;  // without what the linker discarded
+  void for_each_line_row(const std::function<void(const LineRow&)>& visit) const;  // the same rows
 
   std::vector<Entry> functions() const;      // those that have code
   std::vector<Entry> inlined_calls() const;  // those that have code, callers first

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "base/format.h"
+#include "base/huge_pages.h"
 
 namespace dverg {
 
@@ -10,6 +11,7 @@ void Text::grow(std::size_t count) {
   constexpr std::size_t smallest = 1024;
   const std::size_t capacity = std::max({smallest, 2 * capacity_, size_ + count});
   auto bytes = std::make_unique_for_overwrite<char[]>(capacity);
+  prefer_huge_pages(bytes.get(), capacity);
   std::copy_n(bytes_.get(), size_, bytes.get());
   bytes_ = std::move(bytes);
   capacity_ = capacity;

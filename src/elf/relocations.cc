@@ -1,6 +1,8 @@
 #include "elf/relocations.h"
 
 #include <algorithm>
+#include <optional>
+#include <utility>
 
 #include "arch/machine.h"
 #include "base/format.h"
@@ -75,6 +77,9 @@ void relocate(const File& file, const Section& section, std::span<std::uint8_t> 
       throw Error(ErrorCode::malformed, "the symbol table is missing", place);
     }
     const SymbolTable symbols(file, file.sections()[table.link]);
+    // Nearly all of a debug section's refer to the same symbol as the one before.
+    std::optional<std::uint32_t> last_symbol;
+    std::uint64_t last_value = 0;
 
     for_each_relocation(file, table, [&](const Relocation& relocation) {
       if (relocation.type == 0) return;  // R_*_NONE
@@ -89,10 +94,13 @@ void relocate(const File& file, const Section& section, std::span<std::uint8_t> 
           kind->size > contents.size() - relocation.offset) {
         throw Error(ErrorCode::malformed, "a relocation is out of range", place);
       }
-      const Symbol symbol = symbols[relocation.symbol];
-      std::uint64_t value = symbol.value;
-      if (section.is_loaded() && !symbol.is_defined && relocation.symbol != 0)
-        value = first_undefined + (relocation.symbol * undefined_room);
+      if (std::exchange(last_symbol, relocation.symbol) != relocation.symbol) {
+        const Symbol symbol = symbols[relocation.symbol];
+        const bool needs_room = section.is_loaded() && !symbol.is_defined && relocation.symbol != 0;
+        last_value =
+            needs_room ? first_undefined + (relocation.symbol * undefined_room) : symbol.value;
+      }
+      std::uint64_t value = last_value;
       if (kind->pc_relative) value -= section.address + relocation.offset;
       std::uint8_t* at = &contents[relocation.offset];
       if (kind->size == 8) {

@@ -1,5 +1,6 @@
 #include "dverg/debug_info.h"
 
+#include "base/parallel.h"
 #include "dwarf/declarations.h"
 #include "dwarf/function_index.h"
 #include "dwarf/languages.h"
@@ -42,19 +43,23 @@ std::vector<std::string_view> Unit::source_files() const {
 
 std::vector<LineRow> Unit::line_rows() const {
   std::vector<LineRow> rows;
+  for_each_line_row([&](const LineRow& row) { rows.push_back(row); });
+  return rows;
+}
+
+void Unit::for_each_line_row(const std::function<void(const LineRow&)>& visit) const {
   const dwarf::LineProgram* program = unit_->line_program();
   if (program == nullptr || unit_->header().is_type_unit() || type() == UnitType::partial) {
-    return rows;  // Such a unit borrows another's table for its file names.
+    return;  // Such a unit borrows another's table for its file names.
   }
   bool starts_sequence = true;
   bool is_live = false;
   program->run(program->start(), [&](const LineRow& row, const Cursor&) {
     if (starts_sequence) is_live = unit_->context().code().holds(row.address);
     starts_sequence = row.end_sequence;
-    if (is_live) rows.push_back(row);
+    if (is_live) visit(row);
     return true;
   });
-  return rows;
 }
 
 std::vector<Entry> Unit::functions() const {
@@ -106,7 +111,20 @@ std::vector<Unit> DebugInfo::units() const {
   std::vector<Unit> all;
   const module::DebugData* debug = module_.state()->debug();
   if (debug == nullptr) return all;
-  for (const dwarf::UnitSlot* slot : debug->file().units()) {
+  const std::span slots = debug->file().units();
+  // Opening a unit compiles its abbreviations. Damage is reported below, in the order of the file.
+  constexpr std::size_t units_per_task = 64;
+  parallel_for(
+      slots.size() / units_per_task, module_.state()->options().threads,
+      [&](std::size_t task, unsigned) {
+        try {
+          for (const dwarf::UnitSlot* slot : slots.subspan(task * units_per_task, units_per_task))
+            slot->open();
+        } catch (const Error&) {
+          return;
+        }
+      });
+  for (const dwarf::UnitSlot* slot : slots) {
     if (const dwarf::Unit* unit = slot->try_open()) all.push_back({module_.state().get(), unit});
   }
   return all;
