@@ -8,6 +8,7 @@
 #include "ctf/ctf.h"
 #include "ctf/lower.h"
 #include "engine/type_source.h"
+#include "module/module.h"
 #include "types/c_names.h"
 #include "types/layout.h"
 #include "types/layout_diff.h"
@@ -131,7 +132,9 @@ Reordering Layouts::reorder(TypeId id) {
 }
 
 std::vector<Waste> Layouts::waste(bool with_system_types) {
-  return types::find_waste(state_->spaces, state_->declarations, with_system_types);
+  const std::optional<Module>& module = state_->types.state().module;
+  return types::find_waste(state_->spaces, state_->declarations, with_system_types,
+                           module ? module->state()->options().threads : 1);
 }
 
 std::vector<TypeChange> Layouts::changes_to(Layouts& after, std::span<const std::string> patterns,

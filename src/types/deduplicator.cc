@@ -1,5 +1,7 @@
 #include "types/deduplicator.h"
 
+#include "base/huge_pages.h"
+
 namespace dverg::types {
 
 Deduplicator::Result Deduplicator::finish(Graph& graph, std::span<const Instance> wanted) {
@@ -18,8 +20,9 @@ Deduplicator::Result Deduplicator::finish(Graph& graph, std::span<const Instance
 
   std::size_t member_count = 0;
   for (const SketchId shape : shapes.in_order()) member_count += shapes[shape].members().size();
-  graph.nodes.reserve(first_new + refinement.version_limit());
-  graph.members.reserve(graph.members.size() + member_count + (member_count / 8));
+  reserve_huge(graph.nodes, first_new + refinement.version_limit());
+  reserve_huge(result.origins, first_new + refinement.version_limit());
+  reserve_huge(graph.members, graph.members.size() + member_count + (member_count / 8));
 
   std::vector<Version> versions;
   std::vector<Version> targets;

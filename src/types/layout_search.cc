@@ -5,6 +5,7 @@
 #include "base/hash_map.h"
 #include "base/limits.h"
 #include "base/near_names.h"
+#include "base/parallel.h"
 #include "dwarf/unit.h"
 #include "types/dwarf_import.h"
 #include "types/layout_order.h"
@@ -86,6 +87,29 @@ void add_unused(Spaces& spaces, TypeId record, Waste& waste, unsigned depth, std
   }
 }
 
+std::optional<Waste> waste_of(Spaces& spaces, TypeId id, const Declarations& declarations,
+                              bool with_system_types) {
+  const Graph& graph = spaces.graph();
+  const TypeId record = resolve(graph, id);
+  // The byte of an empty class is not to be had.
+  if (!is_record(graph[record].kind) || spaces.summary(record).data_bits == 0) return std::nullopt;
+  Waste waste{.type_id = id, .size = graph[record].size};
+  std::size_t steps = 0;
+  add_unused(spaces, record, waste, 0, steps);
+  if (waste.hole_bits + waste.padding_bits < 8) return std::nullopt;
+  if (!with_system_types && declarations.is_system(id)) return std::nullopt;
+
+  const SourceLine line = declarations.line(id);
+  waste.name = graph[id].name.view();
+  waste.file = line.file;
+  waste.line = line.line;
+  if (const FieldOrder order(spaces, record); order.obstacle().empty()) {
+    const std::uint64_t size = order.smallest().size;
+    if (size < waste.size) waste.reordered_size = size;
+  }
+  return waste;
+}
+
 }  // namespace
 
 SourceLine Declarations::line(TypeId id) const {
@@ -152,37 +176,30 @@ std::vector<std::string> near_type_names(const Graph& graph, std::string_view te
   return near.take();
 }
 
-std::vector<Waste> find_waste(Spaces& spaces, const Declarations& declarations,
-                              bool with_system_types) {
-  const Graph& graph = spaces.graph();
+std::vector<Waste> find_waste(const Spaces& all, const Declarations& declarations,
+                              bool with_system_types, unsigned threads) {
+  constexpr std::size_t task_size = 2048;
+  const Graph& graph = all.graph();
+  const std::vector<TypeId> ids = without_repeats(graph, named_definitions(graph));
+  std::vector<std::optional<Waste>> found(ids.size());
+  parallel_for(align_up(ids.size(), task_size) / task_size, threads,
+               [&](std::size_t task, unsigned) {
+                 Spaces spaces(graph, all.is_lowered());
+                 for (std::size_t i = task * task_size;
+                      i < std::min(ids.size(), (task + 1) * task_size); ++i)
+                   found[i] = waste_of(spaces, ids[i], declarations, with_system_types);
+               });
+
   std::vector<Waste> list;
   // Versions of a struct may differ only in what they point to.
   HashSet<std::tuple<std::uint32_t, std::string, std::uint32_t, std::uint64_t, std::uint64_t,
                      std::uint64_t>>
       seen;
-  for (const TypeId id : without_repeats(graph, named_definitions(graph))) {
-    const TypeId record = resolve(graph, id);
-    // The byte of an empty class is not to be had.
-    if (!is_record(graph[record].kind) || spaces.summary(record).data_bits == 0) continue;
-    Waste waste{.type_id = id, .size = graph[record].size};
-    std::size_t steps = 0;
-    add_unused(spaces, record, waste, 0, steps);
-    if (waste.hole_bits + waste.padding_bits < 8) continue;
-    if (!with_system_types && declarations.is_system(id)) continue;
-
-    const SourceLine line = declarations.line(id);
-    waste.name = graph[id].name.view();
-    waste.file = line.file;
-    waste.line = line.line;
-    if (!seen.emplace(graph[id].name.id(), waste.file, waste.line, waste.size, waste.hole_bits,
-                      waste.padding_bits)
-             .second)
-      continue;
-    if (const FieldOrder order(spaces, record); order.obstacle().empty()) {
-      const std::uint64_t size = order.smallest().size;
-      if (size < waste.size) waste.reordered_size = size;
-    }
-    list.push_back(std::move(waste));
+  for (std::optional<Waste>& waste : found) {
+    if (waste && seen.emplace(graph[waste->type_id].name.id(), waste->file, waste->line,
+                              waste->size, waste->hole_bits, waste->padding_bits)
+                     .second)
+      list.push_back(std::move(*waste));
   }
   std::ranges::sort(list, {}, [](const Waste& waste) {
     return std::tuple(~(waste.hole_bits + waste.padding_bits), std::string_view(waste.name),

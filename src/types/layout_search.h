@@ -42,7 +42,7 @@ std::vector<TypeId> named_definitions(const Graph& graph);
 std::vector<TypeId> find_types(const Graph& graph, std::string_view text);
 std::vector<std::string> near_type_names(const Graph& graph, std::string_view text);
 
-std::vector<Waste> find_waste(Spaces& spaces, const Declarations& declarations,
-                              bool with_system_types);
+std::vector<Waste> find_waste(const Spaces& all, const Declarations& declarations,
+                              bool with_system_types, unsigned threads);
 
 }  // namespace dverg::types

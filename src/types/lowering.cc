@@ -3,6 +3,7 @@
 #include <limits>
 
 #include "base/format.h"
+#include "base/huge_pages.h"
 #include "types/layout_space.h"
 #include "types/measure.h"
 
@@ -12,7 +13,7 @@ namespace {
 // With room to grow, so that the first new type does not move all the others.
 template <typename T>
 void copy_with_room(const std::vector<T>& from, std::vector<T>& to) {
-  to.reserve(from.size() + (from.size() / 4) + 64);
+  reserve_huge(to, from.size() + (from.size() / 4) + 64);
   to.assign(from.begin(), from.end());
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/huge_pages.h"
 #include "base/radix_sort.h"
 
 namespace dverg::types {
@@ -14,7 +15,7 @@ Shapes::Shapes(SketchTable& table, std::span<const Sightings> sightings) : sight
     SketchId sketch;
   };
   std::vector<Seen> seen;
-  seen.reserve(size());
+  reserve_huge(seen, size());
   for (SketchId sketch = 1; sketch < size(); ++sketch) {
     Sightings::First first;
     for (const Sightings& some : sightings) {
@@ -24,6 +25,7 @@ Shapes::Shapes(SketchTable& table, std::span<const Sightings> sightings) : sight
   }
   radix_sort(std::span(seen), [](const Seen& one) { return one.first.order; });
 
+  reserve_huge(firsts_, size());
   firsts_.resize(size());
   for (const auto& [first, sketch] : seen) {
     if (first.order >= firsts_[shapes_[sketch]].order) continue;

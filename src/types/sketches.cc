@@ -4,6 +4,8 @@
 #include <cstddef>
 #include <cstring>
 
+#include "base/huge_pages.h"
+
 namespace dverg::types {
 
 Node tag_of(const Node& node) {
@@ -46,7 +48,7 @@ bool Sketch::is(const Node& other, std::span<const Member> parts,
 // cache.
 const Interned*& Sightings::guess_for(const Node& node, std::span<const Member> parts) {
   const auto slot = [](std::vector<const Interned*>& table, std::size_t index) -> const Interned*& {
-    if (index >= table.size()) table.resize(2 * (index + 1));
+    if (index >= table.size()) grow_past(table, index);
     return table[index];
   };
   if (!node.name.empty())
@@ -67,8 +69,8 @@ SketchId Sightings::add(const Node& node, std::span<const Member> parts, std::ui
   }
   const SketchId sketch = guess->id;
   if (sketch >= open_runs_.size()) {
-    open_runs_.resize(sketch + 1);
-    firsts_.resize(sketch + 1);
+    grow_past(open_runs_, sketch);
+    grow_past(firsts_, sketch);
   }
   const auto now = static_cast<std::uint32_t>(units_.size());
   Run& run = open_runs_[sketch];
