@@ -223,7 +223,8 @@ FieldQuery::FieldQuery(const Program& program, std::string_view text)
   const std::string_view type = text.substr(0, end_of_type(text));
   const types::NamePattern pattern(type);
   const auto is_wanted = [&](std::string_view name) { return pattern.matches(name); };
-  const types::Imported some = types::import_dwarf(module, {.symbols = false, .wanted = is_wanted});
+  const types::Imported some = types::import_dwarf(
+      module, {.symbols = false, .wanted = is_wanted, .stems = {std::string(pattern.stem())}});
 
   Shapes shapes(module, nullptr);
   std::vector<ShapeId> records;

@@ -21,6 +21,10 @@ Types from_dwarf(const Module& module, const TypeOptions& options) {
   const std::vector<types::NamePattern> patterns(options.only.begin(), options.only.end());
   types::ImportOptions how{.symbols = options.symbols};
   if (!patterns.empty()) {
+    // Symbols come from all units.
+    if (!options.symbols) {
+      for (const types::NamePattern& pattern : patterns) how.stems.emplace_back(pattern.stem());
+    }
     how.wanted = [&](std::string_view name) {
       return std::ranges::any_of(patterns,
                                  [&](const auto& pattern) { return pattern.matches(name); });

@@ -144,12 +144,15 @@ bool has_wanted_parameters(const Module& module, const Instance& instance, const
 }
 
 std::vector<Instance> search(const Module& module, const NameQuery& query, bool everywhere) {
-  return search_units<Instance>(module, [&](const Unit& unit) {
-    const bool may_hold =
-        everywhere || has_foreign_origins(unit) ||
-        any_definition(unit, [&](std::string_view name) { return query.admits(name); });
-    return may_hold ? instances_in(module, unit, query) : std::vector<Instance>();
-  });
+  return search_units<Instance>(
+      module,
+      [&](const Unit& unit) {
+        const bool may_hold =
+            everywhere || has_foreign_origins(unit) ||
+            any_definition(unit, [&](std::string_view name) { return query.admits(name); });
+        return may_hold ? instances_in(module, unit, query) : std::vector<Instance>();
+      },
+      query.plain());
 }
 
 std::vector<Entry> globals_in(const Module& module, const Unit& unit, const NameQuery& query) {
@@ -194,7 +197,7 @@ std::vector<Entry> find_functions(const Module& module, std::string_view name) {
 std::vector<Entry> find_globals(const Module& module, std::string_view name) {
   const NameQuery query(name);
   std::vector<Entry> found = search_units<Entry>(
-      module, [&](const Unit& unit) { return globals_in(module, unit, query); });
+      module, [&](const Unit& unit) { return globals_in(module, unit, query); }, query.plain());
   const auto is_nowhere = [](const Entry& variable) {
     return !variable.value(At::location) && !variable.value(At::const_value);
   };

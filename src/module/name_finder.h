@@ -1,5 +1,6 @@
-// Finds functions and global variables by name, in all units at once. There is no index: units are
-// searched on all cores, at their top level, and deeply only if they can hold what is sought.
+// Finds functions and global variables by name, in all units at once. There is no index: units
+// whose bytes hold the name are searched on all cores, at their top level, and deeply only if they
+// can hold what is sought.
 #pragma once
 
 #include <cstdint>

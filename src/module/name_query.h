@@ -24,6 +24,8 @@ class NameQuery {
 
   // Without scopes, template arguments and parameters.
   std::string_view bare() const { return bare_; }
+  // The same, or empty if it can be spelled in several ways.
+  std::string_view plain() const { return is_plain_ ? bare() : ""; }
   bool has_scopes() const { return parts_.size() > 1; }
 
   // A quick test of the name in a declaration, which nearly all fail.

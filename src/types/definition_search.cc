@@ -11,6 +11,7 @@
 #include "dwarf/picker.h"
 #include "dwarf/traits.h"
 #include "module/unit_search.h"
+#include "types/name_pattern.h"
 
 namespace dverg::types {
 namespace {
@@ -91,7 +92,8 @@ std::optional<Entry> find_plain_definition(const module::Module& module, const E
     }
     return found;
   };
-  const std::vector all = module::search_units<Definition>(module, search);
+  const std::vector all =
+      module::search_units<Definition>(module, search, last_stem(qualified_name));
   const auto is_alike = [&](const Definition& one) {
     return one.description.size() <= longest_description &&
            one.description == all.front().description;

@@ -10,6 +10,7 @@
 #include "elf/links.h"
 #include "types/deduplicator.h"
 #include "types/measure.h"
+#include "types/name_pattern.h"
 #include "types/unit_sketcher.h"
 
 namespace dverg::types {
@@ -57,7 +58,7 @@ class Importer {
   struct Worker {
     Worker(Importer& owner, unsigned number)
         : names(*owner.result_.graph.names, owner.scale_),
-          sketcher(*owner.options_, names, owner.deduplicator_.worker(number)) {}
+          sketcher(*owner.options_, *owner.filter_, names, owner.deduplicator_.worker(number)) {}
     DwarfNames names;
     UnitSketcher sketcher;
   };
@@ -95,8 +96,11 @@ class Importer {
 
   void read_own_units() {
     const dwarf::ReadAhead read_ahead(*file_, scale_);
+    filter_.emplace(*file_, options_->stems);
     const std::span slots = file_->units();
-    read_units(0, slots.size(), [&](std::size_t number) { return &slots[number]->open().full(); });
+    read_units(0, slots.size(), [&](std::size_t number) {
+      return filter_->passes(*slots[number]) ? &slots[number]->open().full() : nullptr;
+    });
     for (UnitNumber number = 0; number < units_.size(); ++number)
       numbers_.emplace(units_[number], number);
   }
@@ -167,7 +171,7 @@ class Importer {
       const dwarf::Unit* unit = units_[number];
       if (const std::optional<Error>& damage = yields_[number].damage) {
         faults.push_back(*damage);
-      } else if (unit->split_id() && !unit->file().sections().is_split()) {
+      } else if (unit != nullptr && unit->split_id() && !unit->file().sections().is_split()) {
         faults.emplace_back(ErrorCode::missing_file,
                             "its types are in split DWARF files that are missing or of another "
                             "build; 'dverg info' lists the places tried",
@@ -224,10 +228,11 @@ class Importer {
   const dwarf::File* file_;
   const ImportOptions* options_;
   std::uint64_t scale_;
+  std::optional<dwarf::NameFilter> filter_;
   Imported result_;
   std::vector<std::unique_ptr<Worker>> workers_;
   Deduplicator deduplicator_;
-  std::vector<const dwarf::Unit*> units_;  // by number; null if damaged
+  std::vector<const dwarf::Unit*> units_;  // by number; null if damaged or ruled out
   std::vector<UnitYield> yields_;
   HashMap<const dwarf::Unit*, UnitNumber> numbers_;
   HashSet<const dwarf::File*> split_files_;
@@ -284,7 +289,10 @@ Imported import_dwarf(const module::Module& module, const ImportOptions& options
   while (true) {
     Imported imported = Importer(module, wider).run();
     const std::size_t before = needed.size();
-    for (std::string& name : held_forwards(imported.graph, options)) needed.insert(std::move(name));
+    for (const std::string& name : held_forwards(imported.graph, options)) {
+      if (needed.insert(name).second && !options.stems.empty())
+        wider.stems.emplace_back(last_stem(name));
+    }
     if (needed.size() == before) return imported;
   }
 }

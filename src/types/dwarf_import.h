@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -19,6 +20,9 @@ struct ImportOptions {
   // If set, only the types with such a qualified name are defined, with all that they hold by
   // value. What they point to may stay a forward. It is called from any thread.
   std::function<bool(std::string_view name)> wanted{};
+  // Makes `wanted` quicker: the `last_stem` of each name that it takes, where that is known.
+  // Units that have none are passed over, with their symbols.
+  std::vector<std::string> stems{};
   std::vector<Language> excluded_languages{};
   // If set, functions of such a name are symbols even where their entry has no code, as after the
   // compiler has merged equal ones. They have no address. It is called from any thread.

@@ -59,6 +59,23 @@ std::string plain_name(std::string_view name) {
   return plain_spelling(name);
 }
 
+std::string_view last_stem(std::string_view name) {
+  // In these, an angle bracket need not have a partner.
+  if (name.find_first_of("'\"(") != std::string_view::npos ||
+      name.find("operator") != std::string_view::npos)
+    return {};
+  std::size_t start = 0;
+  int depth = 0;
+  for (std::size_t i = 0; i < name.size() && depth >= 0; ++i) {
+    depth += static_cast<int>(name[i] == '<') - static_cast<int>(name[i] == '>');
+    if (depth == 0 && name.substr(i).starts_with("::")) start = i + 2;
+  }
+  const std::string_view stem = name.substr(start, name.find('<', start) - start);
+  // Go's names start with their package's path.
+  const auto is_plain = [](char one) { return is_word(one) || one == '.' || one == '/'; };
+  return depth == 0 && std::ranges::all_of(stem, is_plain) ? stem : "";
+}
+
 NamePattern::NamePattern(std::string_view text) {
   text.remove_prefix(std::min(text.find_first_not_of(" \t"), text.size()));
   for (const auto& [keyword, kind] : keywords) {
@@ -82,6 +99,10 @@ bool NamePattern::matches(std::string_view name) const {
 bool NamePattern::matches(const Node& node) const {
   const Kind kind = node.kind == Kind::forward ? node.declares : node.kind;
   return kind_.value_or(kind) == kind && matches(node.name.view());
+}
+
+std::string_view NamePattern::stem() const {
+  return glob_.find_first_of("*?") == std::string::npos ? last_stem(glob_) : "";
 }
 
 bool NamePattern::is_exactly(std::string_view name) const {

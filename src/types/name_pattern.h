@@ -13,6 +13,10 @@ namespace dverg::types {
 // and "Box<unsigned long, const char *, 3UL>" give the same. A leading keyword is dropped.
 std::string plain_name(std::string_view name);
 
+// The last part of a qualified name, without its template arguments. Empty if the name is too
+// unusual to tell.
+std::string_view last_stem(std::string_view name);
+
 class NamePattern {
  public:
   // A name or a glob with `*` and `?`, which "struct", "class", "union" or "enum" may precede.
@@ -27,6 +31,8 @@ class NamePattern {
   bool is_exactly(std::string_view name) const;
   // Without the keyword.
   std::string_view text() const { return glob_; }
+  // The `last_stem` of every name that matches. Empty if they may differ.
+  std::string_view stem() const;
 
  private:
   std::string glob_;

@@ -5,6 +5,7 @@
 #include "types/definition_search.h"
 #include "types/dwarf_import.h"
 #include "types/measure.h"
+#include "types/name_pattern.h"
 
 namespace dverg::types {
 
@@ -132,7 +133,10 @@ std::optional<dwarf::Entry> TypeImporter::find_definition(const Node& forward,
   known->second = find_plain_definition(*module_, declaration, forward.name.view());
   if (known->second) return known->second;
   const auto is_wanted = [&](std::string_view name) { return name == forward.name.view(); };
-  const Imported all = import_dwarf(*module_, {.symbols = false, .wanted = is_wanted});
+  const Imported all =
+      import_dwarf(*module_, {.symbols = false,
+                              .wanted = is_wanted,
+                              .stems = {std::string(last_stem(forward.name.view()))}});
   for (TypeId id = 1; id < all.graph.nodes.size(); ++id) {
     const Node& node = all.graph[id];
     if (node.kind != forward.declares || node.name != forward.name || node.is_local) continue;

@@ -1,5 +1,6 @@
 #include "types/unit_sketcher.h"
 
+#include "base/huge_pages.h"
 #include "base/limits.h"
 #include "dwarf/declarations.h"
 #include "dwarf/ranges.h"
@@ -88,6 +89,9 @@ void UnitSketcher::take_root(Place place) {
 }
 
 bool UnitSketcher::is_wanted(Place place) {
+  const dwarf::Entry entry = outline_.entry(place);
+  const auto [name, specification] = pick_name_(entry);
+  if (!specification && !filter_->passes(entry.unit(), name)) return false;
   return ask_once(options_->wanted, outline_.identify(place).name, wanted_names_);
 }
 
@@ -166,7 +170,7 @@ SketchId UnitSketcher::sketch_tagged(Place place, const dwarf::Entry& entry, Kin
                  .is_local = identity.is_local};
   const SketchId plain = add(tag);
   if (is_declared && !identity.in_function) return plain;
-  if (plain >= tag_counts_.size()) tag_counts_.resize(2 * (plain + 1));
+  if (plain >= tag_counts_.size()) grow_past(tag_counts_, plain);
   TagCount& count = tag_counts_[plain];
   if (count.unit_after != number_ + 1) count = {number_ + 1, 0};
   const std::uint32_t ordinal = count.count++;

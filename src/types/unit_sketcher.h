@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "dwarf/name_filter.h"
 #include "types/dwarf_decoder.h"
 #include "types/dwarf_import.h"
 #include "types/sketches.h"
@@ -36,8 +37,13 @@ struct UnitYield {
 // For one thread.
 class UnitSketcher final : DwarfDecoder {
  public:
-  UnitSketcher(const ImportOptions& options, DwarfNames& names, Sightings& sightings)
-      : DwarfDecoder(names), options_(&options), sightings_(&sightings), outline_(names) {}
+  UnitSketcher(const ImportOptions& options, const dwarf::NameFilter& filter, DwarfNames& names,
+               Sightings& sightings)
+      : DwarfDecoder(names),
+        options_(&options),
+        filter_(&filter),
+        sightings_(&sightings),
+        outline_(names) {}
 
   // Damage becomes a warning, and costs only the types that lead to it.
   UnitYield read(const dwarf::Unit& unit, UnitNumber number);
@@ -80,6 +86,8 @@ class UnitSketcher final : DwarfDecoder {
   void guard(const Work& work);
 
   const ImportOptions* options_;
+  const dwarf::NameFilter* filter_;
+  dwarf::Picker<At::name, At::specification> pick_name_;
   Sightings* sightings_;
   UnitOutline outline_;
   const dwarf::Unit* unit_ = nullptr;
