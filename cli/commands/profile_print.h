@@ -1,8 +1,10 @@
 // The summary of a profile, for people and as JSON.
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "base/text.h"
 #include "dverg/profile.h"
@@ -17,6 +19,25 @@ struct ProfileOutcome {
   SourceInReport source{};
   std::optional<int> exit_status{};
 };
+
+struct HotField {
+  const TypeHeat* type;
+  const FieldHeat* field;
+};
+
+inline std::vector<HotField> hottest_fields(const FieldProfile& profile) {
+  std::vector<HotField> fields;
+  for (const TypeHeat& type : profile.types) {
+    for (const FieldHeat& field : type.fields) fields.push_back({&type, &field});
+  }
+  std::ranges::stable_sort(fields, std::greater(),
+                           [](const HotField& hot) { return hot.field->heat.weight; });
+  return fields;
+}
+
+inline std::uint64_t complete_stacks(const StackSummary& stacks) {
+  return stacks.ends[static_cast<std::size_t>(StackEnd::root)];
+}
 
 void add_profile_text(Text& text, const ProfileSummary& summary, const ProfileOutcome& outcome,
                       const Palette& palette);
