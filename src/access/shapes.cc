@@ -4,6 +4,7 @@
 
 #include "access/limits.h"
 #include "base/limits.h"
+#include "base/stack.h"
 #include "types/measure.h"
 #include "types/spelling.h"
 
@@ -59,6 +60,7 @@ ShapeId Shapes::of(TypeId type, unsigned depth) {
     if (graph[plain].kind == TypeKind::typedef_) named = plain;
     plain = graph[plain].target;
   }
+  check_stack(depth);
   const ShapeId id = depth < limits::type_depth ? make(named, plain, depth + 1) : 0;
   return by_type_[type] = id;
 }

@@ -1,4 +1,4 @@
-// Bounds on what input controls. Each is far above what real files need.
+// Bounds on what input controls. docs/limits.md says what happens past each.
 #pragma once
 
 #include <cstddef>
@@ -6,20 +6,11 @@
 
 namespace dverg::limits {
 
-inline constexpr std::uint64_t inflated_size = std::uint64_t{32} << 30;
-// zlib itself cannot exceed 1032 to 1.
-inline constexpr std::uint64_t inflation_ratio = 2048;
-inline constexpr std::uint64_t mini_debug_info_size = std::uint64_t{1} << 30;
-
 // Tables refer to entries by 32-bit offsets within their unit.
 inline constexpr std::uint64_t unit_size = 0xffff'ffff;
 inline constexpr std::size_t attributes_per_entry = 1024;
 inline constexpr unsigned reference_chain = 32;
 inline constexpr unsigned scope_depth = 128;
-
-// The demangler takes stack in proportion to the name: about 200 bytes for each character.
-inline constexpr std::size_t mangled_name = 8192;
-inline constexpr std::size_t demangled_name = std::size_t{256} << 10;
 
 inline constexpr std::size_t expression_steps = 10'000;
 inline constexpr std::size_t expression_stack = 64;
@@ -62,7 +53,6 @@ inline constexpr std::size_t spelled_type = 4096;
 inline constexpr std::size_t type_versions = 4096;
 // How many times its own size the distinct names of a dictionary may take.
 inline constexpr std::uint64_t string_table_overlap = 16;
-inline constexpr std::uint64_t inflated_dictionaries = std::uint64_t{4} << 30;
 // In a C header. clang accepts 256 levels of brackets, and C++ names can run to megabytes.
 inline constexpr unsigned c_declaration_depth = 48;
 inline constexpr std::size_t c_made_identifier = 160;

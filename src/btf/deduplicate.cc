@@ -6,6 +6,7 @@
 
 #include "base/hash_map.h"
 #include "base/limits.h"
+#include "base/stack.h"
 #include "btf/table.h"
 
 namespace dverg::btf {
@@ -35,6 +36,7 @@ class Twins {
 
   std::uint64_t hash_of(Id id, unsigned depth) {
     if (hashes_[id] != 0) return hashes_[id];
+    check_stack(depth);
     if (depth > 4 * limits::type_depth)
       throw Error(ErrorCode::limit, "types are nested too deeply");
     const Record record = (*table_)[id];

@@ -9,6 +9,7 @@
 #include "base/format.h"
 #include "base/limits.h"
 #include "base/read_file.h"
+#include "capture/limits.h"
 
 namespace dverg::capture {
 namespace {
@@ -228,7 +229,7 @@ std::optional<Record> PerfFile::next() {
     }
   } catch (const Error& error) {
     if (error.code() == ErrorCode::io) throw;
-    warnings_->add({ErrorCode::malformed,
+    warnings_->add({error.code() == ErrorCode::limit ? ErrorCode::limit : ErrorCode::malformed,
                     format("the recording is cut short by damage ({}); the samples before it were "
                            "read",
                            error.what()),
@@ -241,7 +242,10 @@ std::optional<Record> PerfFile::next() {
 std::optional<Record> PerfFile::read_record() {
   while (true) {
     if (inflated_) {
-      if (std::optional<Record> inner = take_record(*inflated_)) return inner;
+      if (std::optional<Record> inner = take_record(*inflated_)) {
+        count_inflated_record();
+        return inner;
+      }
     }
     std::optional<Record> record = take_record(*input_);
     if (!record) return record;
@@ -250,6 +254,15 @@ std::optional<Record> PerfFile::read_record() {
       return record;
     }
     start_inflating(std::move(*record));
+  }
+}
+
+void PerfFile::count_inflated_record() {
+  const std::uint64_t stored = input_->offset();
+  if (++inflated_records_ > limits::freely_inflated_records + (limits::records_per_byte * stored) ||
+      inflated_->offset() >
+          limits::freely_inflated_recording + (limits::recording_ratio * stored)) {
+    throw Error(ErrorCode::limit, "the compressed records inflate past the limit");
   }
 }
 

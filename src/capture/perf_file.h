@@ -70,6 +70,7 @@ class PerfFile {
   std::vector<std::uint8_t> read_extent(Extent extent) const;
 
   std::optional<Record> read_record();
+  void count_inflated_record();
   void start_inflating(Record record);
   std::size_t inflate(std::span<std::uint8_t> into);
 
@@ -89,6 +90,7 @@ class PerfFile {
   ZSTD_inBuffer payload_{};
   std::shared_ptr<const void> payload_block_;
   bool is_drained_ = true;
+  std::uint64_t inflated_records_ = 0;
 };
 
 }  // namespace dverg::capture

@@ -1,6 +1,8 @@
 #include "capture/process_table.h"
 
 #include "base/format.h"
+#include "capture/limits.h"
+#include "dverg/error.h"
 
 namespace dverg::capture {
 
@@ -21,10 +23,19 @@ const ProcessTable::Thread& ProcessTable::thread(std::int32_t pid, std::int32_t 
   return thread;
 }
 
+void ProcessTable::count_inherited(Process& process, std::size_t mappings) {
+  inherited_ += mappings - std::exchange(process.inherited, mappings);
+  if (inherited_ > limits::inherited_mappings)
+    throw Error(ErrorCode::limit, "the recording's processes have too many mappings");
+}
+
 void ProcessTable::forget(std::int32_t tid) {
   const auto thread = threads_.find(tid);
   const auto process = processes_.find(thread->second.pid);
-  if (--process->second.threads == 0) processes_.erase(process);
+  if (--process->second.threads == 0) {
+    count_inherited(process->second, 0);
+    processes_.erase(process);
+  }
   threads_.erase(thread);
 }
 
@@ -41,6 +52,7 @@ void ProcessTable::fork(const TaskRecord& task, bool is_from_before) {
   if (task.pid == task.parent_pid) return;
   const auto from = processes_.find(task.parent_pid);
   *child.space = from != processes_.end() ? from->second.space : module::AddressSpaceBuilder();
+  count_inherited(processes_.at(task.pid), child.space->snapshot()->mappings().size());
 }
 
 void ProcessTable::rename(std::int32_t pid, std::int32_t tid, std::string_view name, bool is_exec) {
@@ -48,6 +60,7 @@ void ProcessTable::rename(std::int32_t pid, std::int32_t tid, std::string_view n
   thread.name = keep(name);
   if (!is_exec) return;
   *thread.space = {};
+  count_inherited(processes_.at(pid), 0);
   thread.exit_number = 0;  // a thread that calls exec takes over the id of the first, which exits
 }
 

@@ -43,9 +43,11 @@ class ProcessTable {
   struct Process {
     module::AddressSpaceBuilder space;
     std::size_t threads = 0;
+    std::size_t inherited = 0;  // mappings
   };
 
   Thread& find_or_add(std::int32_t pid, std::int32_t tid);
+  void count_inherited(Process& process, std::size_t mappings);
   void forget(std::int32_t tid);
   std::string_view keep(std::string_view name) { return *names_.emplace(name).first; }
 
@@ -54,6 +56,7 @@ class ProcessTable {
   std::unordered_set<std::string> names_;
   std::deque<std::int32_t> exited_;
   std::uint64_t exit_count_ = 0;
+  std::size_t inherited_ = 0;
 };
 
 }  // namespace dverg::capture

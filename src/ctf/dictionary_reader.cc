@@ -26,7 +26,7 @@ std::optional<std::endian> order_of_dictionary(Bytes bytes) {
 }
 
 StoredDictionary::StoredDictionary(const Region& container, std::uint64_t offset,
-                                   std::uint64_t length, const elf::File* file)
+                                   std::uint64_t length, const elf::File* file, std::uint64_t& room)
     : container_(&container), file_(file), start_(offset) {
   const Bytes bytes = container.bytes(offset, length);
   const std::optional order = order_of_dictionary(bytes);
@@ -41,6 +41,12 @@ StoredDictionary::StoredDictionary(const Region& container, std::uint64_t offset
 
   const std::uint64_t size = bounds_.back();
   if ((flags_ & flag::compressed) != 0) {
+    if (size > room) {
+      fail(header_place(0),
+           format("the dictionary claims to inflate to {} bytes, which is past the limit", size),
+           ErrorCode::limit);
+    }
+    room -= size;
     inflated_ = std::make_unique<std::string>();
     end_ = elf::inflate(container, offset + header_size, length - header_size, elf::Wrapper::zlib,
                         size, *inflated_);

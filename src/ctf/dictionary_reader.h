@@ -22,8 +22,9 @@ std::optional<std::endian> order_of_dictionary(Bytes bytes);
 class StoredDictionary {
  public:
   // It starts at `offset`, and takes at most `length` bytes. `file` is null for a raw one.
+  // What it inflates to is taken from `room`.
   StoredDictionary(const Region& container, std::uint64_t offset, std::uint64_t length,
-                   const elf::File* file);
+                   const elf::File* file, std::uint64_t& room);
 
   // In the container.
   std::uint64_t end() const { return end_; }

@@ -4,9 +4,9 @@
 #include <map>
 
 #include "base/format.h"
-#include "base/limits.h"
 #include "ctf/ctf.h"
 #include "ctf/dictionary_reader.h"
+#include "elf/limits.h"
 #include "elf/zlib.h"
 
 namespace dverg::ctf {
@@ -21,11 +21,13 @@ bool is_archive(Bytes bytes) {
 
 class ContainerReader {
  public:
-  ContainerReader(const Region& region, const elf::File* file, const ReadOptions& options)
+  ContainerReader(const Region& region, const elf::File* file, const ReadOptions& options,
+                  std::uint64_t stored_size)
       : region_(region.name(), region.bytes(), std::endian::little),
         file_(file),
         parent_(options.parent),
-        pointer_size_(file != nullptr ? file->address_size() : options.pointer_size) {}
+        pointer_size_(file != nullptr ? file->address_size() : options.pointer_size),
+        room_(limits::inflated(stored_size)) {}
 
   std::vector<Dictionary> read() {
     const Bytes bytes = region_.bytes();
@@ -42,7 +44,7 @@ class ContainerReader {
  private:
   // These two return where what they read ends.
   std::uint64_t read_bare(std::uint64_t start) {
-    const StoredDictionary stored(region_, start, region_.size() - start, file_);
+    const StoredDictionary stored(region_, start, region_.size() - start, file_, room_);
     found_.push_back({std::string(default_name), stored.decode(parent_, pointer_size_)});
     return stored.end();
   }
@@ -67,7 +69,7 @@ class ContainerReader {
       Cursor member(region_, read_offset(header, dictionaries));
       // The length counts itself.
       const std::uint64_t length = std::min(member.u64() - 8, std::uint64_t{member.remaining()});
-      stored.emplace_back(region_, member.offset(), length, file_);
+      stored.emplace_back(region_, member.offset(), length, file_, room_);
       end = std::max({end, name.offset(), stored.back().end()});
       used += found_.back().name.size() + (stored.back().end() - member.offset());
       if (used > region_.size() - unshared_)
@@ -110,6 +112,7 @@ class ContainerReader {
   const elf::File* file_;
   std::shared_ptr<const types::Graph> parent_;
   std::optional<std::uint8_t> pointer_size_;
+  std::uint64_t room_;          // for inflated dictionaries
   std::uint64_t unshared_ = 0;  // the bytes that the members of archives have taken
   std::vector<Dictionary> found_;
 };
@@ -121,21 +124,21 @@ bool may_be_ctf(Bytes bytes) {
 }
 
 std::vector<Dictionary> read(const Region& bytes, const ReadOptions& options) {
-  if (!is_gzip(bytes.bytes())) return ContainerReader(bytes, nullptr, options).read();
+  if (!is_gzip(bytes.bytes())) return ContainerReader(bytes, nullptr, options, bytes.size()).read();
   std::string plain;
   for (std::uint64_t at = 0; at < bytes.size();) {
     at = elf::inflate(bytes, at, bytes.size() - at, elf::Wrapper::gzip,
-                      limits::inflated_dictionaries, plain);
+                      limits::inflated(bytes.size()), plain);
   }
   const Region inflated({bytes.name().file, "(inflated)"}, as_bytes(plain), bytes.order());
-  return ContainerReader(inflated, nullptr, options).read();
+  return ContainerReader(inflated, nullptr, options, bytes.size()).read();
 }
 
 std::vector<Dictionary> read(const elf::File& file, const ReadOptions& options) {
   if (file.find_section(section_name) == nullptr) {
     throw Error(ErrorCode::not_found, "it has no .ctf section", {.file = file.path()});
   }
-  return ContainerReader(file.contents(section_name), &file, options).read();
+  return ContainerReader(file.contents(section_name), &file, options, file.whole().size()).read();
 }
 
 std::vector<Dictionary> read_file(const std::string& path, const ReadOptions& options) {

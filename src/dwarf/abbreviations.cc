@@ -7,6 +7,7 @@
 
 #include "base/format.h"
 #include "base/limits.h"
+#include "dwarf/limits.h"
 
 namespace dverg::dwarf {
 namespace {
@@ -72,7 +73,8 @@ void compile_skip_program(Abbreviation& abbreviation, std::vector<AttributeSpec>
 
 }  // namespace
 
-AbbreviationTable::AbbreviationTable(Cursor data, Encoding encoding, Arena& arena) {
+AbbreviationTable::AbbreviationTable(Cursor data, Encoding encoding, Arena& arena,
+                                     const std::function<void(std::uint64_t)>& progress) {
   Parts parts;
   parts.abbreviations.reserve(256);
   parts.specs.reserve(2048);
@@ -84,6 +86,7 @@ AbbreviationTable::AbbreviationTable(Cursor data, Encoding encoding, Arena& aren
     read_attributes(data, encoding, abbreviation, parts);
     compile_skip_program(abbreviation, parts.specs);
     parts.abbreviations.push_back(abbreviation);
+    if (parts.abbreviations.size() % limits::uncounted_list_items == 0) progress(data.offset());
   }
 
   const AttributeSpec* specs = arena.copy(parts.specs).data();

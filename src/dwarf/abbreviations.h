@@ -5,6 +5,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <span>
 
 #include "base/arena.h"
@@ -34,7 +35,9 @@ struct Abbreviation {
 
 class AbbreviationTable {
  public:
-  AbbreviationTable(Cursor data, Encoding encoding, Arena& arena);
+  // Now and then it tells `progress` the offset that it has reached.
+  AbbreviationTable(Cursor data, Encoding encoding, Arena& arena,
+                    const std::function<void(std::uint64_t)>& progress);
 
   // Null if there is no such code.
   const Abbreviation* find(std::uint64_t code) const {

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <optional>
 
+#include "dwarf/overlap.h"
 #include "dwarf/unit.h"
 
 namespace dverg::dwarf {
@@ -30,9 +31,9 @@ class AddressListReader {
 
   // Before DWARF 5.
   template <typename Visit>
-  void read_pairs(Cursor& list, const Visit& visit) {
+  void read_pairs(Cursor& list, ListMeter meter, const Visit& visit) {
     const std::uint64_t selects_base = ~std::uint64_t{0} >> (64 - (8 * size_));
-    while (true) {
+    for (;; meter.add_item()) {
       const std::uint64_t first = list.number(size_);
       const std::uint64_t second = list.number(size_);
       if (first == 0 && second == 0) return;

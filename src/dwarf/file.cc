@@ -1,6 +1,7 @@
 #include "dwarf/file.h"
 
 #include "base/search.h"
+#include "dwarf/overlap.h"
 #include "dwarf/unit.h"
 
 namespace dverg::dwarf {
@@ -19,7 +20,10 @@ const Unit* UnitSlot::try_open() const {
 }
 
 File::File(const Sections& sections, const Context& context)
-    : sections_(sections), context_(&context), package_index_(sections) {}
+    : sections_(sections),
+      context_(&context),
+      package_index_(sections),
+      overlap_(std::make_unique<Overlap>()) {}
 File::~File() = default;
 
 const UnitSlot& File::slot_for(const UnitHeader& header) const {
@@ -116,8 +120,10 @@ const AbbreviationTable& File::abbreviations(std::uint64_t offset, Encoding enco
   const Lazy<AbbreviationTable>& table = abbreviations_[{offset, encoding}];
   lock.unlock();
   return table.get([&] {
-    return AbbreviationTable(Cursor(sections_[SectionId::abbrev], offset), encoding,
-                             context_->arena());
+    const Region& section = sections_[SectionId::abbrev];
+    return AbbreviationTable(
+        Cursor(section, offset), encoding, context_->arena(),
+        [&](std::uint64_t end) { overlap_->count(&table, section, offset, end - offset); });
   });
 }
 

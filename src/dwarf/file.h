@@ -20,6 +20,8 @@
 
 namespace dverg::dwarf {
 
+class Overlap;
+
 // A unit's place in its file, and the unit once it is opened.
 class UnitSlot {
  public:
@@ -46,6 +48,7 @@ class File {
   const Sections& sections() const { return sections_; }
   const Context& context() const { return *context_; }
   const PackageIndex& package_index() const { return package_index_; }
+  Overlap& overlap() const { return *overlap_; }
 
   // Those of .debug_info, then those of .debug_types. A damaged header leaves a warning.
   std::span<const UnitSlot* const> units() const;
@@ -74,6 +77,7 @@ class File {
   Sections sections_;
   const Context* context_;
   PackageIndex package_index_;
+  std::unique_ptr<Overlap> overlap_;
 
   mutable std::mutex mutex_;  // guards the two maps
   mutable std::map<std::pair<SectionId, std::uint64_t>, UnitSlot> slots_;

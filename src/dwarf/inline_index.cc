@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "dwarf/limits.h"
 #include "dwarf/ranges.h"
 
 namespace dverg::dwarf {
@@ -32,6 +33,8 @@ InlineIndex::InlineIndex(const Entry& function) {
       continue;
     }
     const Entry call = walker.entry();
+    if (enclosing.size() > limits::inline_depth)
+      call.fail(ErrorCode::limit, "inlined calls nest too deeply");
     ranges.clear();
     append_code_ranges(call, ranges);
     for (const Range& range : ranges) {

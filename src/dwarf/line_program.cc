@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "dwarf/overlap.h"
 #include "dwarf/unit.h"
 
 namespace dverg::dwarf {
@@ -32,6 +33,9 @@ LineProgram::LineProgram(const Unit& unit, Contribution contribution)
   if (version_ < 2 || version_ > 5) {
     program_.fail(ErrorCode::malformed, "the line table's version is not 2 to 5");
   }
+  // Type units, and those that dwz makes, borrow the file names of another's table.
+  if (!unit.header().is_type_unit() && unit.root().tag() != Tag::partial_unit)
+    unit.file().overlap().count(&unit, program_.region(), program_.offset(), program_.remaining());
   if (version_ == 5) program_.skip(2);  // address and segment selector sizes
   Cursor header = program_.take(program_.number(contribution.offset_size));
   instruction_size_ = header.u8();

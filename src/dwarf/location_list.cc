@@ -42,11 +42,11 @@ std::vector<LocationRange> read_locations(const Entry& entry, At attribute) {
 
   AddressListReader reader(unit);
   if (!is_new && !is_split) {
-    reader.read_pairs(list, add);
+    reader.read_pairs(list, ListMeter(entry, list), add);
     return ranges;
   }
   std::optional<Cursor> elsewhere;
-  while (true) {
+  for (ListMeter meter(entry, list);; meter.add_item()) {
     const auto item = static_cast<Item>(list.u8());
     if (item == view_pair) {
       read_views(list);

@@ -21,11 +21,10 @@ void append_code_ranges(const Entry& entry, std::vector<Range>& ranges) {
       const bool is_shifted = static_cast<Item>(number) >= Item::default_location && number != 0xff;
       return static_cast<Item>(number + (is_shifted ? 1 : 0));
     };
-    while (reader.read_item(next(), items, add)) {
-    }
+    for (ListMeter meter(entry, items); reader.read_item(next(), items, add);) meter.add_item();
   } else if (list) {
     Cursor pairs(unit.skeleton().section(SectionId::ranges), unit.range_list_offset(list));
-    AddressListReader(unit).read_pairs(pairs, add);
+    AddressListReader(unit).read_pairs(pairs, ListMeter(entry, pairs), add);
   } else if (high) {
     const std::uint64_t begin = unit.address(low);
     add(begin,

@@ -6,6 +6,7 @@
 #include "dwarf/function_index.h"
 #include "dwarf/line_index.h"
 #include "dwarf/line_program.h"
+#include "dwarf/overlap.h"
 #include "dwarf/scope_index.h"
 
 namespace dverg::dwarf {
@@ -108,23 +109,29 @@ std::uint64_t Unit::read_table(SectionId id, std::uint64_t base, std::uint64_t i
 }
 
 std::string_view Unit::string(const Value& value) const {
+  const auto string_at = [&](const Region& strings, std::uint64_t offset) {
+    const std::string_view text = strings.string_at(offset);
+    if (text.size() > limits::uncounted_string) [[unlikely]]
+      file_->overlap().count(text.data(), strings, offset, text.size());
+    return text;
+  };
   switch (value.form) {
     case Form::strp:
-      return section(SectionId::str).string_at(value.number);
+      return string_at(section(SectionId::str), value.number);
     case Form::string:
       return as_text(value.bytes());
     case Form::line_strp:
-      return section(SectionId::line_str).string_at(value.number);
+      return string_at(section(SectionId::line_str), value.number);
     case Form::strp_sup:
     case Form::GNU_strp_alt: {
       const File* alt = context_->find_alt_file();
-      return alt != nullptr ? alt->sections()[SectionId::str].string_at(value.number) : "";
+      return alt != nullptr ? string_at(alt->sections()[SectionId::str], value.number) : "";
     }
     default:
       if (value_class(value.form) != ValueClass::string) fail_form(value, "a string");
-      return section(SectionId::str)
-          .string_at(read_table(SectionId::str_offsets, bases_.string_offsets, value.number,
-                                encoding().offset_size));
+      return string_at(section(SectionId::str),
+                       read_table(SectionId::str_offsets, bases_.string_offsets, value.number,
+                                  encoding().offset_size));
   }
 }
 

@@ -4,6 +4,7 @@
 
 #include "base/parallel.h"
 #include "dwarf/function_index.h"
+#include "dwarf/limits.h"
 #include "dwarf/line_index.h"
 #include "dwarf/ranges.h"
 #include "dwarf/unit_claims.h"
@@ -106,6 +107,12 @@ UnitMap::Table::Table(const File& file, Source source) : file_(&file) {
 UnitMap::Table::Numbers UnitMap::Table::all_at(std::uint64_t address) const {
   Numbers numbers;
   ranges_.for_each_holding(address, [&](auto& range) { numbers.push_back(range.value); });
+  if (numbers.size() > limits::units_at_an_address) {
+    std::ranges::nth_element(numbers, numbers.begin() + limits::units_at_an_address);
+    numbers.resize(limits::units_at_an_address);
+    file_->context().warnings().add(file_->sections()[SectionId::info].error(
+        ErrorCode::limit, 0, "too many units claim one address; the later ones are not searched"));
+  }
   std::ranges::sort(numbers);
   return numbers;
 }

@@ -8,7 +8,7 @@
 #include <limits>
 
 #include "base/format.h"
-#include "base/limits.h"
+#include "elf/limits.h"
 
 namespace dverg::elf {
 namespace {
@@ -42,8 +42,7 @@ Compressed read_header(const File& file, const Section& section) {
     result.size = load<std::uint64_t>(header.bytes(8).data(), std::endian::big);
   }
   result.stream = header.rest();
-  if (result.size > limits::inflated_size ||
-      result.size > result.stream.size() * limits::inflation_ratio) {
+  if (result.size > limits::inflated(file.whole().size())) {
     throw Error(ErrorCode::limit,
                 format("{} bytes claim to inflate to {}, which is past the limit",
                        result.stream.size(), result.size),
@@ -109,15 +108,20 @@ std::unique_ptr<File> open_mini_debug_info(const File& file) {
   const Section* section = file.find_section(".gnu_debugdata");
   if (section == nullptr) return nullptr;
   const Bytes stream = file.stored_bytes(*section);
-  const Pages buffer = Pages::fresh(limits::mini_debug_info_size);
-  std::uint64_t memory_limit = limits::mini_debug_info_size;
+  const Pages buffer = Pages::fresh(limits::inflated(stream.size()));
+  // The decoder touches no more of its dictionary than it has written.
+  std::uint64_t memory_limit = std::numeric_limits<std::uint64_t>::max();
   std::size_t read = 0;
   std::size_t written = 0;
-  if (lzma_stream_buffer_decode(&memory_limit, 0, nullptr, stream.data(), &read, stream.size(),
-                                buffer.data(), &written, buffer.size()) != LZMA_OK) {
-    throw Error(ErrorCode::malformed, "the compressed data is damaged or too large",
-                {.file = file.path(), .section = std::string(section->name)});
+  const lzma_ret status =
+      lzma_stream_buffer_decode(&memory_limit, 0, nullptr, stream.data(), &read, stream.size(),
+                                buffer.data(), &written, buffer.size());
+  const ErrorPlace place{.file = file.path(), .section = std::string(section->name)};
+  if (status == LZMA_BUF_ERROR) {
+    throw Error(ErrorCode::limit,
+                format("the compressed data inflates to more than {} bytes", buffer.size()), place);
   }
+  if (status != LZMA_OK) throw Error(ErrorCode::malformed, "the compressed data is damaged", place);
   return std::make_unique<File>(file.path() + "(.gnu_debugdata)",
                                 Pages::copy_of(buffer.bytes().first(written)));
 }

@@ -4,6 +4,7 @@
 
 #include "base/format.h"
 #include "elf/compression.h"
+#include "elf/limits.h"
 #include "elf/relocations.h"
 
 namespace dverg::elf {
@@ -48,6 +49,25 @@ bool is_named(const Section& section, std::string_view name) {
           (section.name.starts_with(".zdebug_") && section.name.substr(2) == name.substr(1)));
 }
 
+// Sections may share their bytes, and compressed ones their stream, so only the sum tells.
+void check_total_size(const File& file) {
+  const std::uint64_t most = limits::inflated(file.whole().size());
+  std::uint64_t total = 0;
+  for (const Section& section : file.sections()) {
+    try {
+      total += section.is_compressed() ? inflated_size(file, section)
+                                       : file.stored_bytes(section).size();
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): whoever reads it is told.
+    }
+    if (total > most) {
+      throw Error(ErrorCode::limit,
+                  format("the sections of its {} bytes hold more than {}, which is past the limit",
+                         file.whole().size(), most),
+                  {.file = file.path()});
+    }
+  }
+}
+
 }  // namespace
 
 File::File(std::string name, Pages pages, Extent extent)
@@ -75,6 +95,7 @@ File::File(std::string name, Pages pages, Extent extent)
     read_sections(sections, names_index);
   }
   if (segments.offset != 0) read_segments(segments);
+  check_total_size(*this);
   if (is_relocatable()) place_sections();
 }
 
@@ -222,10 +243,16 @@ const Region& File::contents(const Section& section) const {
 }
 
 const Region& File::contents(std::string_view name) const {
+  const auto has_name = [&](const Section& section) { return is_named(section, name); };
+  if (is_relocatable() &&
+      std::ranges::count_if(sections_, has_name) * sections_.size() > limits::section_pairs) {
+    throw Error(ErrorCode::limit, "too many sections have this name; link the file first",
+                {.file = path_, .section = std::string(name)});
+  }
   std::vector<const Region*> parts;
   std::size_t size = 0;
   for (const Section& section : sections_) {
-    if (is_named(section, name)) size += parts.emplace_back(&contents(section))->size();
+    if (has_name(section)) size += parts.emplace_back(&contents(section))->size();
   }
   if (parts.size() == 1) return *parts.front();
 

@@ -5,10 +5,11 @@
 namespace dverg::elf {
 namespace {
 
-void read_list(const Region& whole, std::uint64_t offset, std::uint64_t size,
-               std::uint64_t alignment, std::vector<Note>& notes) {
+// Returns how many bytes it has read.
+std::uint64_t read_list(const Region& whole, std::uint64_t offset, std::uint64_t size,
+                        std::uint64_t alignment, std::vector<Note>& notes) {
   constexpr std::size_t header_size = 12;
-  if (offset > whole.size()) return;
+  if (offset > whole.size()) return 0;
   alignment = alignment == 8 ? 8 : 4;
   Cursor list(whole, offset, std::min(size, whole.size() - offset));
   while (list.remaining() >= header_size) {
@@ -16,11 +17,12 @@ void read_list(const Region& whole, std::uint64_t offset, std::uint64_t size,
     const std::uint32_t data_size = list.u32();
     const std::uint32_t type = list.u32();
     const std::uint64_t owner_space = align_up(header_size + owner_size, alignment) - header_size;
-    if (owner_space + data_size > list.remaining()) return;
+    if (owner_space + data_size > list.remaining()) break;
     const std::string_view owner = as_text(list.bytes(owner_space).first(owner_size));
     notes.push_back({owner.substr(0, owner.find('\0')), type, list.bytes(data_size)});
     list.skip(std::min(align_up(data_size, alignment) - data_size, list.remaining()));
   }
+  return list.offset() - offset;
 }
 
 Bytes find_build_id(const std::vector<Note>& notes) {
@@ -34,14 +36,17 @@ Bytes find_build_id(const std::vector<Note>& notes) {
 
 std::vector<Note> read_notes(const File& file) {
   std::vector<Note> notes;
+  // Lists that take more than the file has must overlap.
+  std::uint64_t unread = file.whole().size();
+  const auto read = [&](std::uint64_t offset, std::uint64_t size, std::uint64_t alignment) {
+    unread -= read_list(file.whole(), offset, std::min(size, unread), alignment, notes);
+  };
   for (const Section& section : file.sections()) {
-    if (section.type != SHT_NOTE) continue;
-    read_list(file.whole(), section.offset, section.size, section.alignment, notes);
+    if (section.type == SHT_NOTE) read(section.offset, section.size, section.alignment);
   }
   if (!notes.empty()) return notes;
   for (const Segment& segment : file.segments()) {
-    if (segment.type != PT_NOTE) continue;
-    read_list(file.whole(), segment.offset, segment.file_size, segment.alignment, notes);
+    if (segment.type == PT_NOTE) read(segment.offset, segment.file_size, segment.alignment);
   }
   return notes;
 }

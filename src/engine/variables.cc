@@ -7,6 +7,7 @@
 #include "base/format.h"
 #include "base/parallel.h"
 #include "dwarf/declarations.h"
+#include "engine/limits.h"
 #include "probe/site.h"
 #include "symbolize/resolver.h"
 #include "types/measure.h"
@@ -56,7 +57,10 @@ class Viewpoint {
       : module_(&module), scopes_(scopes), objects_(module, types, scopes) {}
 
   void add_locals(std::vector<VariableInfo>& list) {
-    for (const variables::Variable& local : scopes_->locals()) list.push_back(describe(local));
+    const std::vector<variables::Variable> locals = scopes_->locals();
+    if (locals.size() > limits::listed_variables)
+      scopes_->function().fail(ErrorCode::limit, "there are too many variables to list; name some");
+    for (const variables::Variable& local : locals) list.push_back(describe(local));
   }
 
   void add_in_register(std::vector<VariableInfo>& list, unsigned number) {

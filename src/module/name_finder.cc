@@ -12,6 +12,7 @@
 #include "dwarf/ranges.h"
 #include "dwarf/traits.h"
 #include "module/demangle.h"
+#include "module/limits.h"
 #include "module/module.h"
 #include "module/name_query.h"
 #include "module/unit_search.h"
@@ -183,12 +184,21 @@ std::vector<Entry> find_functions(const Module& module, std::string_view name) {
 
   // Many units claim a function that each had a copy of. The linker kept the first.
   HashMap<std::uint64_t, const Unit*> owners;
+  HashMap<std::uint64_t, std::size_t> folded;
   std::vector<Entry> found;
   for (const Instance& instance : instances) {
     const Unit* unit = &instance.entry.unit();
     if (owners.try_emplace(instance.function_address, unit).first->second == unit &&
         (!query.has_parameters() || has_wanted_parameters(module, instance, query))) {
-      found.push_back(instance.entry);
+      if (instance.entry.tag() != Tag::subprogram ||
+          ++folded[instance.function_address] <= limits::folded_namesakes) {
+        found.push_back(instance.entry);
+      } else {
+        module.warnings().add(
+            {ErrorCode::limit,
+             format("too many functions '{}' have one address; the later ones are left out", name),
+             {.file = module.binary().path()}});
+      }
     }
   }
   return found;

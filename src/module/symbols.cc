@@ -7,6 +7,7 @@
 
 #include "base/radix_sort.h"
 #include "elf/plt.h"
+#include "module/limits.h"
 
 namespace dverg::module {
 namespace {
@@ -87,13 +88,21 @@ Symbols::Index Symbols::build(std::optional<std::uint64_t> near, Arena& arena) c
   radix_sort(std::span(found), [](const Found& one) { return one.symbol.address; });
 
   const std::span symbols = arena.make_array<Symbol>(found.size());
-  std::vector<RangeIndex::Range> ranges(found.size());
-  std::uint64_t next_start = ~std::uint64_t{0};
-  for (auto i = static_cast<std::uint32_t>(found.size()); i-- != 0;) {
-    const auto& [symbol, end] = found[i];
-    symbols[i] = symbol;
-    ranges[i] = {symbol.address, symbol.size != 0 ? end : std::min(end, next_start), i};
-    if (i != 0 && found[i - 1].symbol.address != symbol.address) next_start = symbol.address;
+  std::vector<RangeIndex::Range> ranges;
+  ranges.reserve(found.size());
+  for (std::uint32_t first = 0, next = 0; first < found.size(); first = next) {
+    while (next < found.size() && found[next].symbol.address == found[first].symbol.address) ++next;
+    const std::uint64_t next_start =
+        next < found.size() ? found[next].symbol.address : ~std::uint64_t{0};
+    for (std::uint32_t i = first; i < next; ++i) {
+      const auto& [symbol, end] = found[i];
+      symbols[i] = symbol;
+      ranges.push_back({symbol.address, symbol.size != 0 ? end : std::min(end, next_start), i});
+    }
+    // The best comes last, so that a look-up meets it first.
+    std::sort(ranges.begin() + first, ranges.end(), [&](const auto& one, const auto& other) {
+      return is_better(symbols[other.value], symbols[one.value]);
+    });
   }
   return {symbols, RangeIndex(ranges, arena)};
 }
@@ -128,14 +137,17 @@ const Symbols::Index& Symbols::stub_index() const {
 
 Symbols::Matches Symbols::Index::at(std::uint64_t address) const {
   Matches matches;
-  ranges.for_each_holding(address, [&](auto& range) { matches.push_back(symbols[range.value]); });
-  if (matches.size() < 2) return matches;
-  std::ranges::sort(matches, is_better);
-  const Symbol best = matches.front();
-  const auto is_other = [&](const Symbol& symbol) {
-    return symbol.address != best.address || (symbol.size != 0) != (best.size != 0);
-  };
-  matches.erase(std::ranges::find_if(matches, is_other), matches.end());
+  bool is_complete = false;
+  ranges.for_each_holding(address, [&](const RangeIndex::Range& range) {
+    if (is_complete) return;
+    const Symbol& symbol = symbols[range.value];
+    if (!matches.empty() && matches.front().size != 0) {
+      is_complete = symbol.size == 0 || symbol.address != matches.front().address;
+    } else if (symbol.size != 0) {
+      matches.clear();  // of labels inside it
+    }
+    if (!is_complete && matches.size() < limits::symbols_at_an_address) matches.push_back(symbol);
+  });
   return matches;
 }
 

@@ -9,6 +9,7 @@
 #include "base/format.h"
 #include "base/hash_map.h"
 #include "base/read_file.h"
+#include "elf/limits.h"
 #include "elf/zlib.h"
 #include "module/demangle.h"
 #include "profile/limits.h"
@@ -235,8 +236,9 @@ std::string read_inflated(const std::string& path) {
   const Region region({.file = path}, as_bytes(bytes), std::endian::little);
   std::string plain;
   for (std::uint64_t at = 0; at < bytes.size();) {
-    at = elf::inflate(region, at, bytes.size() - at, elf::Wrapper::gzip, limits::baseline_bytes,
-                      plain);
+    at = elf::inflate(
+        region, at, bytes.size() - at, elf::Wrapper::gzip,
+        std::min<std::uint64_t>(limits::baseline_bytes, limits::inflated(bytes.size())), plain);
   }
   return plain;
 }

@@ -317,7 +317,10 @@ Location Resolver::assemble(std::uint64_t address, bool has_function,
     const module::Symbols::Matches symbols = module_->symbols().at(address);
     if (!symbols.empty()) {
       location.symbol = to_match(*module_, symbols.front(), options_.names);
-      location.aliases = aliases(symbols, location.symbol.name);
+      const std::pair group(location.symbol.address, symbols.size());
+      if (std::exchange(symbol_group_, group) != group)
+        symbol_aliases_ = aliases(symbols, location.symbol.name);
+      location.aliases = symbol_aliases_;
     }
     const bool is_code = !symbols.empty() && symbols.front().is_code;
     if (!is_code && !row) return location;

@@ -83,6 +83,9 @@ class Resolver {
   const module::Module* module_;
   SymbolizeOptions options_;
   Arena* storage_;
+  // The start and the number of the symbols that last named an address, and their aliases.
+  std::pair<std::uint64_t, std::size_t> symbol_group_;
+  std::span<const std::string_view> symbol_aliases_;
   std::span<Frame> spare_frames_;
   std::size_t frames_taken_ = 0;
   KnownFunction function_;

@@ -4,6 +4,7 @@
 
 #include "base/format.h"
 #include "base/limits.h"
+#include "base/stack.h"
 #include "dverg/error.h"
 #include "types/spelling.h"
 
@@ -46,6 +47,7 @@ class Describer {
   void add_members(Layout& layout, TypeId record, std::uint64_t start, unsigned depth) {
     const std::span members = graph_->members_of(record);
     member_count_ += members.size();
+    check_stack(depth);
     if (depth > limits::type_depth || member_count_ > limits::laid_out_members)
       throw Error(ErrorCode::limit, format("'{}' nests too many members", layout.name));
 

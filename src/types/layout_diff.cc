@@ -8,6 +8,7 @@
 #include "base/format.h"
 #include "base/hash_map.h"
 #include "base/limits.h"
+#include "base/stack.h"
 #include "dverg/error.h"
 #include "types/layout.h"
 #include "types/layout_parts.h"
@@ -101,6 +102,7 @@ class Differ {
   }
 
   bool differs(TypeId before, TypeId after, unsigned depth) {
+    check_stack(depth);
     if (depth > limits::type_depth) throw Error(ErrorCode::limit, "types nest too deeply");
     const std::pair key(before, after);
     if (const auto [known, is_new] = differs_.try_emplace(key, false); !is_new)
@@ -123,6 +125,7 @@ class Differ {
     if (a.size != b.size || a.is_signed != b.is_signed || a.is_bool != b.is_bool ||
         a.format != b.format || a.member_count != b.member_count)
       return false;
+    check_stack(depth);
     if (a.target == no_type || depth > limits::type_depth) return true;
     if (const auto known = same_.find(std::pair(before, after)); known != same_.end())
       return known->second;

@@ -2,6 +2,7 @@
 
 #include "base/format.h"
 #include "base/limits.h"
+#include "base/stack.h"
 #include "dverg/error.h"
 #include "types/layout_space.h"
 #include "types/name_pattern.h"
@@ -21,6 +22,7 @@ bool is_inline(const Graph& graph, TypeId id) {
 
 void flatten(const Graph& graph, TypeId id, const std::string& prefix, std::uint64_t start,
              unsigned depth, std::vector<Part>& parts) {
+  check_stack(depth);
   if (depth > limits::type_depth || parts.size() > limits::laid_out_members)
     throw Error(ErrorCode::limit, "a type nests too many members");
   for (const Member& member : graph.members_of(id)) {

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/limits.h"
+#include "base/stack.h"
 
 namespace dverg::types {
 namespace {
@@ -82,6 +83,7 @@ Spaces::Summary Spaces::summary(TypeId record, unsigned depth) {
   const Node& node = (*graph_)[record];
   const std::uint64_t size = in_bits(node.size).value_or(0);
   const Summary unknown{.data_bits = size, .is_irregular = true};
+  check_stack(depth);
   if (depth > limits::type_depth) return unknown;
   // A struct that holds itself finds this entry, and the search ends.
   if (const auto [known, is_new] = summaries_.try_emplace(record, unknown); !is_new)

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/limits.h"
+#include "base/stack.h"
 
 namespace dverg::types {
 namespace {
@@ -68,6 +69,7 @@ std::uint64_t Alignments::of_scalar(std::uint64_t size) const {
 std::optional<std::uint64_t> Alignments::of(TypeId id, unsigned depth) {
   const Node& node = (*graph_)[id];
   if (node.alignment.bytes() != 0) return node.alignment.bytes();
+  check_stack(depth);
   if (depth > limits::type_depth) return std::nullopt;
   switch (node.kind) {
     case Kind::integer:

@@ -3,6 +3,7 @@
 #include "base/format.h"
 #include "base/hash_map.h"
 #include "base/limits.h"
+#include "base/stack.h"
 #include "dverg/error.h"
 #include "types/deduplicator.h"
 #include "types/measure.h"
@@ -33,6 +34,7 @@ class GraphSketcher {
  private:
   SketchId refer(TypeId id, unsigned depth) {
     if (id == no_type) return id;
+    check_stack(depth);
     if (!input_->has(id) || depth > limits::type_depth) {
       throw Error(
           ErrorCode::malformed,

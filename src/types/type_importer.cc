@@ -1,6 +1,7 @@
 #include "types/type_importer.h"
 
 #include "base/limits.h"
+#include "base/stack.h"
 #include "dwarf/declarations.h"
 #include "types/definition_search.h"
 #include "types/dwarf_import.h"
@@ -79,6 +80,7 @@ TypeId TypeImporter::import(UnitOutline::Place place) {
   if (const auto [known, is_new] = ids_.try_emplace(place, no_type); !is_new) return known->second;
   if (place == UnitOutline::top) return no_type;
   const dwarf::Entry entry = outline_.entry(place);
+  check_stack(depth_);
   if (++depth_ > limits::type_depth) entry.fail(ErrorCode::limit, "types nest too deeply");
 
   const Kind kind = kind_of(entry.tag());
@@ -110,6 +112,7 @@ void TypeImporter::define(TypeId id, bool from_any_unit) {
   if (entry->abbreviation().is_declaration || entry->abbreviation().has_signature)
     entry = from_any_unit && !forward.is_local ? find_definition(forward, *entry) : std::nullopt;
   if (!entry) return;
+  check_stack(depth_);
   if (++depth_ > limits::type_depth) entry->fail(ErrorCode::limit, "types nest too deeply");
 
   graph_.nodes[id].kind = Kind::unknown;  // in case it holds itself

@@ -4,6 +4,7 @@
 
 #include "base/limits.h"
 #include "dwarf/languages.h"
+#include "dwarf/limits.h"
 #include "dwarf/scope_index.h"
 #include "types/dwarf_kinds.h"
 
@@ -92,6 +93,12 @@ void UnitOutline::read(const dwarf::Unit& unit, Symbols symbols) {
         (interest == Interest::record && is_c && abbreviation.has_sibling)) {
       walker.skip_children();
     } else {
+      if (walker.depth() > limits::scope_depth) [[unlikely]] {
+        // A name holds those of all its scopes.
+        const bool is_named = inner != in_function && scope != in_function;
+        if (is_named || walker.depth() > limits::entry_depth)
+          walker.entry().fail(ErrorCode::limit, "scopes nest too deeply");
+      }
       if (open_scopes_.size() < walker.depth() + 2) open_scopes_.resize(walker.depth() + 2);
       open_scopes_[walker.depth() + 1] = inner;
     }

@@ -2,6 +2,7 @@
 
 #include "base/huge_pages.h"
 #include "base/limits.h"
+#include "base/stack.h"
 #include "dwarf/declarations.h"
 #include "dwarf/ranges.h"
 #include "dwarf/variable_index.h"
@@ -137,6 +138,7 @@ SketchId UnitSketcher::sketch(Place place) {
   if (state(place).sketch == State::in_progress) return no_type;
   if (states_[place].sketch != 0) return states_[place].sketch;
   const dwarf::Entry entry = outline_.entry(place);
+  check_stack(open_.size());
   if (open_.size() > limits::type_depth) entry.fail(ErrorCode::limit, "types nest too deeply");
 
   states_[place].sketch = State::in_progress;

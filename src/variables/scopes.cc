@@ -5,6 +5,7 @@
 #include "base/hash_map.h"
 #include "base/limits.h"
 #include "dwarf/declarations.h"
+#include "dwarf/limits.h"
 #include "dwarf/ranges.h"
 #include "dwarf/scope_index.h"
 #include "symbolize/resolver.h"
@@ -35,15 +36,22 @@ void for_each_member(const Entry& scope, const Visit& visit) {
   }
 }
 
-std::optional<Entry> block_holding(const Entry& scope, std::uint64_t address) {
-  std::optional<Entry> found;
-  for_each_member(scope, [&](const Entry& child) {
-    if (found || !is_block(child.tag())) return;
-    for (const dwarf::Range range : dwarf::code_ranges(child)) {
-      if (address >= range.begin && address < range.end) found = child;
+// Outermost first. Of siblings that hold the address, the first counts.
+void append_blocks_holding(const Entry& scope, std::uint64_t address, std::vector<Entry>& blocks) {
+  const auto holds = [&](dwarf::Range range) {
+    return address >= range.begin && address < range.end;
+  };
+  unsigned innermost = 0;
+  for (dwarf::Walker walker(scope); walker.next() && walker.depth() > innermost;) {
+    const Entry child = walker.entry();
+    if (is_block(child.tag()) && std::ranges::any_of(dwarf::code_ranges(child), holds)) {
+      innermost = walker.depth();
+      if (innermost > limits::entry_depth) child.fail(ErrorCode::limit, "blocks nest too deeply");
+      blocks.push_back(child);
+    } else {
+      walker.skip_children();
     }
-  });
-  return found;
+  }
 }
 
 // The abstract origin has them all, in the source's order. A copy has the locations of those that
@@ -150,11 +158,7 @@ Scopes::Scopes(const CodePoint& point) : point_(point), scopes_{point.instance} 
   }
   std::ranges::reverse(scopes_);
   instance_index_ = scopes_.size() - 1;
-  while (scopes_.size() - instance_index_ < limits::scope_depth) {
-    const std::optional<Entry> block = block_holding(scopes_.back(), point.moment.address);
-    if (!block) break;
-    scopes_.push_back(*block);
-  }
+  append_blocks_holding(point.instance, point.moment.address, scopes_);
 }
 
 std::vector<Variable> Scopes::locals() const {

@@ -4,7 +4,7 @@
 
 #include <thread>
 
-#include "base/limits.h"
+#include "module/limits.h"
 
 namespace dverg::test {
 namespace {
