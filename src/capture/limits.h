@@ -18,6 +18,6 @@ inline constexpr std::size_t recording_ratio = 4096;
 inline constexpr std::size_t freely_inflated_records = std::size_t{1} << 22;
 inline constexpr std::size_t records_per_byte = 8;
 // That the running processes of a recording have from their parents, all together.
-inline constexpr std::size_t inherited_mappings = std::size_t{1} << 23;
+inline constexpr std::size_t inherited_mappings = std::size_t{1} << 22;
 
 }  // namespace dverg::limits

@@ -60,6 +60,7 @@ void UnitOutline::read(const dwarf::Unit& unit, Symbols symbols) {
   open_scopes_.assign(2, top);
 
   const bool is_c = dwarf::is_c(unit.language().value_or(Language::none));
+  std::vector<unsigned> deep_functions;  // the depths of open ones, past that of scopes
   for (dwarf::Walker walker(unit.root()); walker.next();) {
     const dwarf::Abbreviation& abbreviation = walker.abbreviation();
     const Interest interest = interest_in(abbreviation.tag);
@@ -96,7 +97,12 @@ void UnitOutline::read(const dwarf::Unit& unit, Symbols symbols) {
       if (walker.depth() > limits::scope_depth) [[unlikely]] {
         // A name holds those of all its scopes.
         const bool is_named = inner != in_function && scope != in_function;
-        if (is_named || walker.depth() > limits::entry_depth)
+        // Each function's parameters are sought among all that it holds.
+        while (!deep_functions.empty() && deep_functions.back() >= walker.depth())
+          deep_functions.pop_back();
+        if (interest == Interest::function) deep_functions.push_back(walker.depth());
+        if (is_named || deep_functions.size() > limits::scope_depth ||
+            walker.depth() > limits::entry_depth)
           walker.entry().fail(ErrorCode::limit, "scopes nest too deeply");
       }
       if (open_scopes_.size() < walker.depth() + 2) open_scopes_.resize(walker.depth() + 2);
