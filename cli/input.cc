@@ -3,6 +3,7 @@
 #include <poll.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <chrono>
 #include <climits>
@@ -41,7 +42,7 @@ class LineReader {
  public:
   // Blocks until a whole line is there. Returns false at the end of the input.
   bool fill() {
-    while (!ended_ && unread_.find('\n') == std::string_view::npos) {
+    while (!ended_ && line_end() == std::string_view::npos) {
       if (unread_.size() == buffer_size) {
         throw Error(ErrorCode::limit, "a line is longer than 8 MiB", {.file = input_name});
       }
@@ -49,21 +50,40 @@ class LineReader {
       unread_ = {buffer_.get(), unread_.size()};
       if (!at_start_) stay_awake_for_input();
       read_what_has_arrived();
+      skip_rest_of_line_end();
     }
-    if (std::exchange(at_start_, false)) skip_byte_order_mark();
+    if (std::exchange(at_start_, false)) refuse_utf16();
     return !unread_.empty();
   }
 
   void take_lines(const std::function<void(std::string_view)>& add) {
     for (std::size_t lines = 0; lines < most_lines_in_batch && !unread_.empty(); ++lines) {
-      const std::size_t end = unread_.find('\n');
+      const std::size_t end = line_end();
       if (end == std::string_view::npos && !ended_) return;
-      add(trimmed(unread_.substr(0, end)));
+      std::string_view line = unread_.substr(0, end);
+      // Files that were joined have a byte order mark each.
+      if (line.starts_with("\xef\xbb\xbf")) line.remove_prefix(3);
+      add(trimmed(line));
+      follows_return_ = end != std::string_view::npos && unread_[end] == '\r';
       unread_.remove_prefix(end == std::string_view::npos ? unread_.size() : end + 1);
+      skip_rest_of_line_end();
     }
   }
 
  private:
+  // A line ends in LF, CR or both.
+  std::size_t line_end() const {
+    const auto* const end =
+        std::ranges::find_if(unread_, [](char c) { return c == '\n' || c == '\r'; });
+    return end == unread_.end() ? std::string_view::npos : end - unread_.begin();
+  }
+
+  // The LF of a CRLF may come with a later read.
+  void skip_rest_of_line_end() {
+    if (!unread_.empty() && std::exchange(follows_return_, false) && unread_.starts_with('\n'))
+      unread_.remove_prefix(1);
+  }
+
   // A short read means that the writer has no more to say, and saves the poll. After a long one
   // the writer is probably blocked on the pipe that we just drained, and gets a moment to go on.
   void read_what_has_arrived() {
@@ -88,18 +108,18 @@ class LineReader {
     return static_cast<std::size_t>(count);
   }
 
-  void skip_byte_order_mark() {
+  void refuse_utf16() const {
     if (unread_.starts_with("\xff\xfe") || unread_.starts_with("\xfe\xff")) {
       throw Error(ErrorCode::unsupported, "the text is UTF-16; convert it with 'iconv -f utf-16'",
                   {.file = input_name});
     }
-    if (unread_.starts_with("\xef\xbb\xbf")) unread_.remove_prefix(3);
   }
 
   std::unique_ptr<char[]> buffer_ = std::make_unique_for_overwrite<char[]>(buffer_size);
   std::string_view unread_{buffer_.get(), 0};
   bool at_start_ = true;
   bool ended_ = false;
+  bool follows_return_ = false;
   bool pipe_enlarged_ = false;
 };
 

@@ -10,6 +10,7 @@
 #include "command.h"
 #include "invocation.h"
 #include "messages.h"
+#include "mishaps.h"
 #include "overview.h"
 #include "words.h"
 
@@ -77,6 +78,7 @@ ExitCode dispatch(std::span<char*> arguments) {
 }
 
 ExitCode dispatch_and_report(std::span<char*> arguments) {
+  prepare_for_mishaps();
   try {
     return dispatch(arguments);
   } catch (const Error& error) {

@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "base/parallel.h"
+#include "mishaps.h"
 
 namespace dverg::cli {
 namespace {
@@ -31,7 +32,6 @@ void remove_on_signal(const std::string& path) {
     ::sigaction(signal_number, nullptr, &current);
     if (current.sa_handler == SIG_DFL) std::signal(signal_number, remove_unfinished_file_and_die);
   }
-  std::signal(SIGXFSZ, SIG_IGN);  // the write then fails, and is reported
 }
 
 OutputFile open_output(const std::string& path) {
@@ -66,6 +66,7 @@ Palette Output::palette() const {
 }
 
 void Output::write(std::string_view bytes) {
+  check_inputs_are_whole();
   constexpr std::size_t bulk_size = 32 << 10;
   if (bytes.size() >= bulk_size && !std::exchange(pipe_enlarged_, true)) {
     enlarge_pipe(file_.descriptor());
@@ -86,6 +87,11 @@ void Output::write_items(std::size_t count, const Format& format_item,
   parallel_in_order((count + items_per_write - 1) / items_per_write,
                     static_cast<unsigned>(texts_.size()), std::ref(format_chunk),
                     std::ref(write_chunk));
+}
+
+void Output::finish() {
+  check_inputs_are_whole();
+  file_.commit();
 }
 
 void check_writable(const std::string& path) {

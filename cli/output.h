@@ -43,7 +43,7 @@ class Output {
   void write_items(std::size_t count, const Format& format_item, std::size_t items_per_write = 512);
 
   // Puts the file of -o in its place.
-  void finish() { file_.commit(); }
+  void finish();
 
  private:
   OutputFile file_;

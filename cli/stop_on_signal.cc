@@ -21,7 +21,7 @@ std::array<struct sigaction, SIGTERM + 1> previous;
 void handle(int number) {
   constexpr std::time_t patience = 2;
   const std::time_t now = std::time(nullptr);
-  (*stopper.load())();
+  StopOnSignal::stop_now();
   if (number == SIGPIPE) {
     is_pipe_broken = true;
   } else if (first_time == 0) {
@@ -50,7 +50,14 @@ StopOnSignal::StopOnSignal(std::function<void()> stop) : stop_(std::move(stop)) 
 
 StopOnSignal::~StopOnSignal() {
   for (const int number : numbers) ::sigaction(number, &previous[number], nullptr);
+  stopper = nullptr;
   if (is_pipe_broken) std::raise(SIGPIPE);
+}
+
+bool StopOnSignal::stop_now() {
+  const std::function<void()>* const stop = stopper;
+  if (stop != nullptr) (*stop)();
+  return stop != nullptr;
 }
 
 }  // namespace dverg::cli

@@ -15,6 +15,9 @@ class StopOnSignal {
   StopOnSignal& operator=(const StopOnSignal&) = delete;
   ~StopOnSignal();
 
+  // For another signal's handler. False if there is no work to stop.
+  static bool stop_now();
+
  private:
   std::function<void()> stop_;
 };

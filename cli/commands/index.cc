@@ -60,6 +60,7 @@ ExitCode run(Invocation& invocation) {
     try {
       indexes = clear ? clear_index(path, options) : std::vector{write_index(path, options)};
     } catch (const Error& error) {
+      if (operands.size() == 1) throw;  // which leaves the file of -o as it was
       report(error.what());
       code = ExitCode::failure;
       continue;

@@ -78,6 +78,9 @@ class LayoutCommand {
     for (const Error& warning : types.take_warnings()) {
       if (warnings_.emplace(warning.what()).second) report(warning.what());
     }
+    if (diff_ && types.damaged_units() != 0 && damaged_.insert(path).second)
+      report(format(
+          "{}: units are damaged or missing, so the types that it lacks were not compared", path));
     style_.lacks_attributes = types.format() != TypeFormat::dwarf;
     return invocation_->keep(Layouts(types));
   }
@@ -160,6 +163,7 @@ class LayoutCommand {
       if (!find_and_warn(after, paths_[1], pattern) && !in_before) missing.push_back(pattern);
     }
     if (!missing.empty()) report_missing(missing);
+    if (!damaged_.empty()) return ExitCode::failure;
     return changes.empty() && missing.empty() ? ExitCode::success : ExitCode::different;
   }
 
@@ -185,6 +189,7 @@ class LayoutCommand {
   bool diff_ = false;
   std::set<std::string> shown_;
   std::set<std::string> warnings_;
+  std::set<std::string> damaged_;
 };
 
 }  // namespace

@@ -167,6 +167,7 @@ class DVERG_API Layouts {
   // by value, or without patterns in all types. Typedefs and qualifiers make no difference, nor
   // does a type that one side only declares. If just one side is from CTF, only what CTF can say is
   // compared. `with_system_types` also lists those system types that only one side has.
+  // What a side with `Types::damaged_units` lacks is not listed.
   std::vector<TypeChange> changes_to(Layouts& after, std::span<const std::string> patterns = {},
                                      bool with_system_types = false);
 

@@ -57,6 +57,8 @@ class DVERG_API Types {
   TypeId count() const;
   // Throws `Error` if there is no such id.
   TypeSummary summary(TypeId id) const;
+  // How many units of DWARF were damaged or missing. Their types may be lost.
+  std::uint64_t damaged_units() const;
   // Damage that did not stop the reading, since the last call.
   std::vector<Error> take_warnings() const;
 

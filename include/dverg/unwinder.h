@@ -60,6 +60,7 @@ class DVERG_API AddressSpaceBuilder {
   AddressSpaceBuilder& operator=(const AddressSpaceBuilder& parent);
   ~AddressSpaceBuilder();
 
+  // These three throw `Error` if `end` is below `begin`.
   void map(std::uint64_t begin, std::uint64_t end, std::uint64_t file_offset, const Module& module);
   // Code that has no file, such as a JIT compiler's. It is left by frame pointer.
   void map_anonymous(std::uint64_t begin, std::uint64_t end);

@@ -2,6 +2,7 @@
 #include "bridge.h"
 #include "dverg/accesses.h"
 #include "dverg/address_index.h"
+#include "dverg/file_access.h"
 #include "dverg/module_cache.h"
 #include "dverg/probes.h"
 #include "dverg/threads.h"
@@ -182,6 +183,8 @@ void define_modules(py::module_& core) {
   define<WithGil>(core, "version", version);
   define<WithGil>(core, "thread_limit", thread_limit);
   define<WithGil>(core, "set_thread_limit", set_thread_limit);
+  define<WithGil>(core, "copies_files", copies_files);
+  define<WithGil>(core, "set_copies_files", set_copies_files);
 
   define<WithoutGil>(
       core, "module_open", +[](const Path& file, const ModuleOptions& options) {

@@ -18,7 +18,8 @@ from dverg._dictionary import (ArrayInfo, Dictionary, FloatFormat, FunctionInfo,
                                Member, TypedSymbol)
 from dverg._index import IndexInfo, clear_index, list_indexes, write_index
 from dverg._modules import (CacheUsage, DebugFileAttempt, Module, ModuleCache, ModuleInfo,
-                            ModuleOptions, Section, Symbol, set_thread_limit, thread_limit)
+                            ModuleOptions, Section, Symbol, copies_files, set_copies_files,
+                            set_thread_limit, thread_limit)
 from dverg._stacks import (Crash, Fault, FrameVariables, MappedModule, Stack, StackFrame,
                            StackSummary, Stacks, Value)
 from dverg._symbolize import Frame, Location, Locations, Symbolizer
@@ -39,4 +40,5 @@ __all__ = ["Access", "Accesses", "AddressAccesses", "AddressSpace", "AddressSpac
            "Scope", "Section", "Stack", "StackEnd", "StackFrame", "StackSummary", "Stacks",
            "Symbol", "Symbolizer", "TypeFormat", "TypeKind", "TypeSummary", "TypedSymbol", "Types",
            "UnwoundFrame", "Value", "Variable", "Variables", "Walk", "Waste", "clear_index",
-           "list_indexes", "set_thread_limit", "thread_limit", "write_index"]
+           "copies_files", "list_indexes", "set_copies_files", "set_thread_limit", "thread_limit",
+           "write_index"]

@@ -185,3 +185,13 @@ def thread_limit() -> int:
 def set_thread_limit(threads: int) -> None:
     """Limits the threads of every call, whatever its options ask for. 0 lifts the limit."""
     _core.set_thread_limit(threads)
+
+
+def copies_files() -> bool:
+    """Whether files are copied into memory. By default they are mapped."""
+    return _core.copies_files()
+
+
+def set_copies_files(copies: bool) -> None:
+    """Copies the files that are opened from now on, so that cutting one short raises no SIGBUS."""
+    _core.set_copies_files(copies)

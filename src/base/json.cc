@@ -1,32 +1,19 @@
 #include "base/json.h"
 
-#include <rapidjson/encodings.h>
-#include <rapidjson/memorystream.h>
 #include <rapidjson/writer.h>
 
 #include <string>
+
+#include "base/characters.h"
+#include "base/format.h"
 
 namespace dverg {
 namespace {
 
 bool is_plain_ascii(std::string_view text) {
   return !any_byte(text, [](auto byte) {
-    return (byte < 0x20) | (byte > 0x7f) | (byte == '"') | (byte == '\\');
+    return (byte < 0x20) | (byte >= 0x7f) | (byte == '"') | (byte == '\\');
   });
-}
-
-std::string as_valid_utf8(std::string_view text) {
-  constexpr std::string_view replacement_character = "\xef\xbf\xbd";
-  std::string valid;
-  valid.reserve(text.size());
-  while (!text.empty()) {
-    rapidjson::MemoryStream stream(text.data(), text.size());
-    unsigned code_point = 0;
-    const bool decoded = rapidjson::UTF8<>::Decode(stream, &code_point);
-    valid += decoded ? text.substr(0, stream.Tell()) : replacement_character;
-    text.remove_prefix(decoded ? stream.Tell() : 1);
-  }
-  return valid;
 }
 
 // RapidJSON's own buffer adds to a null pointer, which is undefined.
@@ -46,11 +33,20 @@ JsonWriter& JsonWriter::string(std::string_view value) {
     begin_value().add('"').add(value).add('"');
     return *this;
   }
-  const std::string valid = as_valid_utf8(value);
-  Output quoted;
-  rapidjson::Writer<Output>(quoted).String(valid.data(),
-                                           static_cast<rapidjson::SizeType>(valid.size()));
-  return literal(quoted.text);
+  Output output;
+  rapidjson::Writer<Output>(output).String(value.data(),
+                                           static_cast<rapidjson::SizeType>(value.size()));
+  // That leaves stray bytes as they are, and the controls that JSON allows but a terminal obeys.
+  Text& text = begin_value();
+  for (std::string_view quoted = output.text; !quoted.empty();) {
+    const auto [bytes, code] = take_character(quoted);
+    if (code && is_control(*code)) {
+      text.add(format("\\u{:04X}", static_cast<unsigned>(*code)));
+    } else {
+      text.add(code ? bytes : "\ufffd");
+    }
+  }
+  return *this;
 }
 
 }  // namespace dverg

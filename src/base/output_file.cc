@@ -11,10 +11,12 @@
 #include <array>
 #include <cerrno>
 #include <climits>
+#include <csignal>
 #include <cstdio>
 #include <optional>
 #include <utility>
 
+#include "base/deferred_signals.h"
 #include "base/format.h"
 
 namespace dverg {
@@ -41,6 +43,18 @@ std::optional<std::string> follow_links(std::string path) {
     path.append(buffer.data(), static_cast<std::size_t>(size));
   }
   return std::nullopt;
+}
+
+std::string path_of(const Descriptor& file) { return format("/proc/self/fd/{}", file.get()); }
+
+// `create` is given names until it takes one. Not mkstemp: a new file must get its mode from the
+// umask, which threads cannot read safely.
+std::string claim_name(const std::string& beside, const std::string& shown_as, const auto& create) {
+  for (unsigned attempt = 0;; ++attempt) {
+    std::string name = format("{}.dverg-{}-{}", directory_of(beside), ::getpid(), attempt);
+    if (create(name.c_str())) return name;
+    if (errno != EEXIST) throw io_error(shown_as);
+  }
 }
 
 }  // namespace
@@ -75,14 +89,17 @@ OutputFile::~OutputFile() {
   if (!temporary_path_.empty()) ::unlink(temporary_path_.c_str());
 }
 
-// Not mkstemp: a new file must get its mode from the umask, which threads cannot read safely.
+// A file without a name leaves nothing behind, however the process ends. Not every file system has
+// those, and naming one takes /proc.
 void OutputFile::create_temporary(unsigned mode) {
-  for (unsigned attempt = 0; !file_; ++attempt) {
-    temporary_path_ = format("{}.dverg-{}-{}", directory_of(final_path_), ::getpid(), attempt);
-    file_ =
-        Descriptor(::open(temporary_path_.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode));
-    if (!file_ && errno != EEXIST) throw io_error(path_);
-  }
+  file_ =
+      Descriptor(::open(directory_of(final_path_).c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, mode));
+  if (file_ && ::access(path_of(file_).c_str(), F_OK) == 0) return;
+  temporary_path_ = claim_name(final_path_, path_, [&](const char* name) {
+    const int number = ::open(name, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+    if (number >= 0) file_ = Descriptor(number);
+    return number >= 0;
+  });
 }
 
 void OutputFile::write(std::string_view bytes) {
@@ -100,9 +117,16 @@ void OutputFile::write(std::string_view bytes) {
 }
 
 void OutputFile::commit() {
-  if (temporary_path_.empty()) return;
+  if (final_path_.empty()) return;
   // Network file systems report a failed write only at a close, though of any duplicate.
   if (::close(::dup(file_.get())) != 0) throw io_error(path_);
+  const DeferredSignals deferred({SIGHUP, SIGINT, SIGQUIT, SIGTERM});
+  // A copy needs the name too: if SIGKILL cuts it short, the contents are whole under that.
+  if (temporary_path_.empty()) {
+    temporary_path_ = claim_name(final_path_, path_, [&](const char* name) {
+      return ::linkat(AT_FDCWD, path_of(file_).c_str(), AT_FDCWD, name, AT_SYMLINK_FOLLOW) == 0;
+    });
+  }
   if (original_) {
     copy_into_original();
     ::unlink(temporary_path_.c_str());
@@ -110,6 +134,7 @@ void OutputFile::commit() {
     throw io_error(path_);
   }
   temporary_path_.clear();
+  final_path_.clear();
 }
 
 void OutputFile::copy_into_original() {
@@ -119,12 +144,21 @@ void OutputFile::copy_into_original() {
       (errno == ENOSPC || errno == EDQUOT)) {
     throw io_error(path_);
   }
+  // A file system that copies on write may fill up all the same.
+  const auto fail = [&](int number) {
+    const std::string whole = temporary_path_;
+    temporary_path_.clear();
+    return Error(ErrorCode::io,
+                 format("{}; it may be partly overwritten, and the new contents are in {}",
+                        std::generic_category().message(number), whole),
+                 {.file = path_});
+  };
   for (off_t copied = 0; copied < size;) {
-    const ssize_t count =
-        ::sendfile(original_.get(), file_.get(), &copied, static_cast<std::size_t>(size - copied));
-    if (count <= 0) throw io_error(path_, count == 0 ? EIO : errno);
+    const ssize_t count = TEMP_FAILURE_RETRY(
+        ::sendfile(original_.get(), file_.get(), &copied, static_cast<std::size_t>(size - copied)));
+    if (count <= 0) throw fail(count == 0 ? EIO : errno);
   }
-  if (::ftruncate(original_.get(), size) != 0) throw io_error(path_);
+  if (::ftruncate(original_.get(), size) != 0) throw fail(errno);
 }
 
 }  // namespace dverg

@@ -1,7 +1,7 @@
 // A file that is written whole or not at all.
 //
-// A regular file is written under a temporary name beside it and renamed by `commit`, so readers
-// see the old contents or the new. It keeps its mode and owner, and symbolic links to it stay
+// A regular file is written as a temporary one beside it and renamed by `commit`, so readers see
+// the old contents or the new. It keeps its mode and owner, and symbolic links to it stay
 // links. Where a rename would lose something (other hard links, an owner that we may not assign),
 // `commit` copies the finished contents into the old file instead. Devices, pipes and names such
 // as /dev/stdout are written directly.
@@ -31,7 +31,8 @@ class OutputFile {
   void commit();
 
   int descriptor() const { return file_.get(); }
-  // Empty if there is none. For a signal handler to remove, as no destructor runs then.
+  // Empty if it has no name, as is usual. For a signal handler to remove, as no destructor runs
+  // then.
   const std::string& temporary_path() const { return temporary_path_; }
 
  private:
@@ -39,7 +40,7 @@ class OutputFile {
   void copy_into_original();
 
   std::string path_;
-  std::string final_path_;  // where the symbolic links lead
+  std::string final_path_;  // where the symbolic links lead; empty if there is nothing to commit
   std::string temporary_path_;
   Descriptor file_;
   Descriptor original_;  // open only if `commit` has to copy

@@ -1,15 +1,23 @@
 #include "base/pages.h"
 
-#include <fcntl.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 
 #include <algorithm>
+#include <atomic>
 #include <new>
 
-#include "base/descriptor.h"
+#include "base/regular_file.h"
+#include "dverg/file_access.h"
 
 namespace dverg {
+namespace {
+
+constinit std::atomic<bool> is_copying = false;
+
+}  // namespace
+
+void set_copies_files(bool copies) { is_copying = copies; }
+bool copies_files() { return is_copying; }
 
 Pages Pages::fresh(std::size_t size) {
   Pages pages;
@@ -37,21 +45,21 @@ Pages Pages::copy_of(Bytes bytes) {
 }
 
 Pages Pages::of_file(const std::string& path) {
-  // Without O_NONBLOCK, a FIFO would hang here before it could be refused.
-  const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY));
-  struct stat status{};
-  if (!file || ::fstat(file.get(), &status) != 0) throw io_error(path);
-  if (S_ISDIR(status.st_mode)) throw io_error(path, EISDIR);
-  if (!S_ISREG(status.st_mode)) throw Error(ErrorCode::io, "not a regular file", {.file = path});
+  const RegularFile file(path);
+  if (copies_files()) {
+    Pages copy = file.copy();
+    if (!file.has_changed()) return copy;
+    throw Error(ErrorCode::io, "it changed while it was read", {.file = path});
+  }
 
   Pages pages;
-  if (status.st_size == 0) return pages;
-  const auto size = static_cast<std::size_t>(status.st_size);
+  const std::size_t size = file.size();
+  if (size == 0) return pages;
   // The kernel writes the breakpoints of anyone's uprobes into a private mapping. Only some FUSE
   // file systems allow no other.
-  void* start = ::mmap(nullptr, size, PROT_READ, MAP_SHARED, file.get(), 0);
+  void* start = ::mmap(nullptr, size, PROT_READ, MAP_SHARED, file.descriptor(), 0);
   if (start == MAP_FAILED && errno == ENODEV)
-    start = ::mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file.get(), 0);
+    start = ::mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file.descriptor(), 0);
   if (start == MAP_FAILED) throw io_error(path);
   pages.mapping_ = {static_cast<std::uint8_t*>(start), size};
   pages.data_ = pages.mapping_.data();

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "base/characters.h"
 #include "base/format.h"
 #include "base/huge_pages.h"
 
@@ -17,12 +18,14 @@ void Text::grow(std::size_t count) {
   capacity_ = capacity;
 }
 
-Text& Text::escape(std::string_view text) {
-  for (const std::uint8_t byte : as_bytes(text)) {
-    if (is_control(byte) != 0) {
-      add("\\x").add(to_hex({&byte, 1}));
+Text& Text::escape(std::string_view text, Strays strays) {
+  while (!text.empty()) {
+    const auto [bytes, code] = take_character(text);
+    // An 8-bit terminal takes a stray byte for the character of that number.
+    if (is_control(code.value_or(as_bytes(bytes)[0])) || (!code && strays == Strays::escaped)) {
+      for (const std::uint8_t byte : as_bytes(bytes)) add("\\x").add(to_hex({&byte, 1}));
     } else {
-      add(static_cast<char>(byte));
+      add(bytes);
     }
   }
   return *this;

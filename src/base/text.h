@@ -82,17 +82,20 @@ class alignas(64) Text {
     return commit(std::to_chars(to, to + digits, value, 16).ptr);
   }
 
-  // For text from a file, which may hold any bytes. Control characters become \xNN, so that they
-  // can neither break a line-based format nor drive a terminal.
-  Text& name(std::string_view text) {
-    return any_byte(text, is_control) ? escape(text) : add(text);
+  // What becomes of bytes that are no part of valid UTF-8. A path in Latin-1 opens only with them.
+  enum class Strays : std::uint8_t { kept, escaped };
+
+  // For text from a file, which may hold any bytes. Those of control characters become \xNN, so
+  // that they can neither break a line-based format nor drive a terminal.
+  Text& name(std::string_view text, Strays strays = Strays::kept) {
+    return any_byte(text, needs_a_look) ? escape(text, strays) : add(text);
   }
 
  private:
-  static constexpr auto is_control = [](auto byte) { return (byte < 0x20) | (byte == 0x7f); };
+  static constexpr auto needs_a_look = [](auto byte) { return (byte < 0x20) | (byte >= 0x7f); };
 
   void grow(std::size_t count);
-  Text& escape(std::string_view text);
+  Text& escape(std::string_view text, Strays strays);
 
   // Not a vector, which would touch all its memory to zero it.
   std::unique_ptr<char[]> bytes_;

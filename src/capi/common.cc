@@ -3,6 +3,7 @@
 #include "capi/result.h"
 #include "dverg/c/dictionary.h"
 #include "dverg/dictionary_parts.h"
+#include "dverg/file_access.h"
 #include "dverg/threads.h"
 #include "dverg/version.h"
 
@@ -117,6 +118,9 @@ void dverg_free(void* result) {
 
 void dverg_set_thread_limit(uint32_t threads) { dverg::set_thread_limit(threads); }
 uint32_t dverg_thread_limit() { return dverg::thread_limit(); }
+
+void dverg_set_copies_files(bool copies) { dverg::set_copies_files(copies); }
+bool dverg_copies_files() { return dverg::copies_files(); }
 
 uint32_t dverg_error_code(const dverg_error* error) { return error != nullptr ? error->code : 0; }
 

@@ -7,6 +7,7 @@
 
 #include "base/format.h"
 #include "base/pages.h"
+#include "base/regular_file.h"
 #include "capture/file_changes.h"
 #include "capture/jit_map.h"
 #include "capture/limits.h"
@@ -139,7 +140,7 @@ HeldFiles::ImagePointer HeldFiles::generated_code_of(const MappingRecord& mappin
   auto open = [folder, name]() -> Image::Contents {
     const std::string path = format("{}/{}", path_of(*folder), name);
     if (::access(path.c_str(), R_OK) != 0) return {};
-    return {.symbols = read_jit_map(as_text(Pages::of_file(path).bytes()))};
+    return {.symbols = read_jit_map(as_text(RegularFile(path).copy().bytes()))};
   };
   return image = std::make_shared<const Image>(Image::Kind::anonymous, "/tmp/" + name, "",
                                                std::move(open));

@@ -1,10 +1,10 @@
 #include "capture/loaded_file.h"
 
 #include <algorithm>
-#include <filesystem>
 
 #include "base/format.h"
 #include "base/limits.h"
+#include "base/regular_file.h"
 #include "elf/notes.h"
 #include "elf/segments.h"
 #include "module/module.h"
@@ -31,12 +31,11 @@ std::unique_ptr<elf::File> read_header(const std::string& name, Pages pages) {
   }
 }
 
-std::optional<Pages> read_regular_file(const std::string& path) {
-  // Merely opening a device can have effects.
-  std::error_code ignored;
-  if (!std::filesystem::is_regular_file(path, ignored)) return std::nullopt;
+// A process may map any file, however large.
+std::optional<Pages> read_start(const std::string& path) {
+  constexpr std::size_t room_for_headers = 64 << 10;
   try {
-    return Pages::of_file(path);
+    return RegularFile(path).copy(room_for_headers);
   } catch (const Error&) {
     return std::nullopt;
   }
@@ -52,7 +51,7 @@ LoadedFile::LoadedFile(MemoryArea first, std::shared_ptr<const Memory> memory,
 
   std::optional<Pages> start = Pages::fresh(smallest_page);
   header_is_from_memory_ = memory_->read(first_.begin, {start->data(), start->size()});
-  if (!header_is_from_memory_) start = read_regular_file(options.sysroot + first_.name);
+  if (!header_is_from_memory_) start = read_start(options.sysroot + first_.name);
   if (!start) return;
   may_be_elf_ = as_text(start->bytes()).starts_with(ELFMAG);
   header_ = read_header(path_, std::move(*start));

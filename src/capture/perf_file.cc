@@ -151,9 +151,11 @@ std::vector<std::uint8_t> PerfFile::read_extent(Extent extent) const {
   }
   if (extent.size > limits::recording_section) throw Error(ErrorCode::limit, "it is too large");
   std::vector<std::uint8_t> bytes(extent.size);
-  if (::pread(file_.get(), bytes.data(), bytes.size(), static_cast<off_t>(extent.offset)) < 0) {
-    throw io_error(name_);
-  }
+  const ssize_t count =
+      ::pread(file_.get(), bytes.data(), bytes.size(), static_cast<off_t>(extent.offset));
+  if (count < 0) throw io_error(name_);
+  if (count != std::ssize(bytes))
+    throw Error(ErrorCode::truncated, "it was cut short while it was read");
   return bytes;
 }
 

@@ -17,6 +17,7 @@
 #include "capture/perf_features.h"
 #include "capture/record_input.h"
 #include "capture/recording_facts.h"
+#include "dverg/file_access.h"
 
 namespace dverg::capture {
 
@@ -46,7 +47,7 @@ class PerfFile {
   // In the order of the file, and inflated. An early end becomes a warning.
   std::optional<Record> next();
   // Whether records that are kept take memory, as those in a mapped file do not.
-  bool copies_records() const { return is_stream_ || inflated_ != nullptr; }
+  bool copies_records() const { return is_stream_ || inflated_ != nullptr || copies_files(); }
   // How much has been read, counted after inflating.
   std::uint64_t progress() const {
     return input_->offset() + (inflated_ ? inflated_->offset() : 0);

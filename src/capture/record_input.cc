@@ -8,6 +8,7 @@
 
 #include "base/descriptor.h"
 #include "base/pages.h"
+#include "dverg/file_access.h"
 
 namespace dverg::capture {
 namespace {
@@ -58,7 +59,7 @@ class FileInput final : public RecordInput {
 
 class StreamInput final : public RecordInput {
  public:
-  explicit StreamInput(Fill fill) : RecordInput(0), fill_(std::move(fill)) {}
+  StreamInput(Fill fill, std::uint64_t begin) : RecordInput(begin), fill_(std::move(fill)) {}
 
  private:
   // Blocks are used again, as the first touch of fresh memory costs more than filling it.
@@ -110,11 +111,23 @@ class StreamInput final : public RecordInput {
 
 std::unique_ptr<RecordInput> RecordInput::of_file(int descriptor, std::string path,
                                                   std::uint64_t begin, std::uint64_t end) {
-  return std::make_unique<FileInput>(descriptor, std::move(path), begin, end);
+  if (!copies_files()) return std::make_unique<FileInput>(descriptor, std::move(path), begin, end);
+  const auto read = [descriptor, path = std::move(path), at = begin,
+                     end](std::span<std::uint8_t> into) mutable -> std::size_t {
+    if (at >= end) return 0;
+    const ssize_t count = TEMP_FAILURE_RETRY(
+        ::pread(descriptor, into.data(), std::min(into.size(), end - at), static_cast<off_t>(at)));
+    if (count < 0) throw io_error(path);
+    if (count == 0)
+      throw Error(ErrorCode::io, "it was cut short while it was read", {.file = path});
+    at += count;
+    return count;
+  };
+  return std::make_unique<StreamInput>(read, begin);
 }
 
 std::unique_ptr<RecordInput> RecordInput::of_stream(Fill fill) {
-  return std::make_unique<StreamInput>(std::move(fill));
+  return std::make_unique<StreamInput>(std::move(fill), 0);
 }
 
 bool RecordInput::skip(std::uint64_t size) {

@@ -8,6 +8,7 @@
 
 #include "base/format.h"
 #include "base/pages.h"
+#include "base/regular_file.h"
 #include "capture/jit_map.h"
 #include "capture/procfs.h"
 
@@ -56,7 +57,7 @@ std::shared_ptr<const module::Image> generated_code(std::int32_t pid) {
   const std::string name = format("/tmp/perf-{}.map", ThreadStatus(pid).last_number("NSpid"));
   auto open = [path = proc_path(pid, "root") + name]() -> module::Image::Contents {
     if (::access(path.c_str(), F_OK) != 0) return {};
-    return {.symbols = read_jit_map(as_text(Pages::of_file(path).bytes()))};
+    return {.symbols = read_jit_map(as_text(RegularFile(path).copy().bytes()))};
   };
   return std::make_shared<const module::Image>(module::Image::Kind::anonymous, "[anon]", "",
                                                std::move(open));

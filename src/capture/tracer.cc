@@ -14,6 +14,7 @@
 #include <thread>
 
 #include "arch/calling_convention.h"
+#include "base/deferred_signals.h"
 #include "base/format.h"
 #include "capture/procfs.h"
 
@@ -189,23 +190,6 @@ class Tracer {
   std::vector<StoppedThread> stopped_;
 };
 
-// Ctrl-Z would freeze the tracer, and the process with it. New threads inherit the mask.
-class DeferredSuspension {
- public:
-  DeferredSuspension() {
-    sigset_t signals;
-    sigemptyset(&signals);
-    for (const int number : {SIGTSTP, SIGTTIN, SIGTTOU}) sigaddset(&signals, number);
-    ::pthread_sigmask(SIG_BLOCK, &signals, &before_);
-  }
-  DeferredSuspension(const DeferredSuspension&) = delete;
-  DeferredSuspension& operator=(const DeferredSuspension&) = delete;
-  ~DeferredSuspension() { ::pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
-
- private:
-  sigset_t before_{};
-};
-
 }  // namespace
 
 ExtraRegisters read_extra_registers(const StoppedThread& thread) {
@@ -229,7 +213,8 @@ bool is_still_stopped(const StoppedThread& thread) {
 
 std::vector<std::int32_t> visit_stopped_threads(std::int32_t pid, const StopVisitor& visit,
                                                 bool all_together) {
-  const DeferredSuspension deferred;
+  // Ctrl-Z would freeze the tracer, and the process with it.
+  const DeferredSignals deferred({SIGTSTP, SIGTTIN, SIGTTOU});
   pid_t tracer = 0;
   std::future result = std::async(std::launch::async, [&] {
     tracer = ::gettid();

@@ -8,6 +8,7 @@
 
 #include "base/format.h"
 #include "base/pages.h"
+#include "base/regular_file.h"
 #include "capture/file_changes.h"
 #include "capture/jit_map.h"
 #include "elf/file.h"
@@ -98,7 +99,7 @@ UserImages::ImagePointer UserImages::make_jit(std::int32_t pid) {
   auto open = [paths = std::move(paths)]() -> Image::Contents {
     for (const std::string& path : paths) {
       try {
-        return {.symbols = read_jit_map(as_text(Pages::of_file(path).bytes()))};
+        return {.symbols = read_jit_map(as_text(RegularFile(path).copy().bytes()))};
       } catch (const Error& error) {
         if (error.code() != ErrorCode::missing_file) throw;
       }

@@ -148,7 +148,14 @@ std::vector<TypeChange> Layouts::changes_to(Layouts& after, std::span<const std:
     const auto lower = other == TypeFormat::ctf ? as_from_ctf : as_from_btf;
     sides.at(side) = &lowered.at(side).emplace(lower(sides.at(side)->types.state()));
   }
-  return types::diff_layouts(sides[0]->build(), sides[1]->build(), patterns, with_system_types);
+  std::vector<TypeChange> changes =
+      types::diff_layouts(sides[0]->build(), sides[1]->build(), patterns, with_system_types);
+  // What a damaged side lacks may only have been lost.
+  std::erase_if(changes, [&](const TypeChange& change) {
+    const Layouts& lacking = change.kind == TypeChange::Kind::added ? *this : after;
+    return change.kind != TypeChange::Kind::changed && lacking.state_->types.damaged_units() != 0;
+  });
+  return changes;
 }
 
 }  // namespace dverg

@@ -91,8 +91,10 @@ Types Types::open(const std::string& path, const TypeOptions& options,
                   const ModuleOptions& module_options) {
   Pages file = btf::load_file(path);
   const bool is_btf = btf::may_be_btf(file.bytes());
-  if (!is_btf && !ctf::may_be_ctf(file.bytes()))
+  if (!is_btf && !ctf::may_be_ctf(file.bytes())) {
+    file = Pages();  // it may be a copy, and the module makes its own
     return of(Module::open(path, module_options), options);
+  }
   if (options.format && options.format != (is_btf ? TypeFormat::btf : TypeFormat::ctf)) {
     throw Error(ErrorCode::wrong_format,
                 dverg::format("it has no {}, as it is not an ELF file", word_for(*options.format)),
@@ -124,6 +126,7 @@ Types Types::of(const Module& module, const TypeOptions& options) {
 
 const std::string& Types::path() const { return state_->path; }
 TypeFormat Types::format() const { return state_->format; }
+std::uint64_t Types::damaged_units() const { return state_->damaged_units; }
 TypeId Types::count() const { return static_cast<TypeId>(state_->graph.nodes.size() - 1); }
 
 TypeSummary Types::summary(TypeId id) const {

@@ -6,6 +6,15 @@
 #include "unwind/unwinder.h"
 
 namespace dverg {
+namespace {
+
+void check_range(std::uint64_t begin, std::uint64_t end) {
+  if (end >= begin) return;
+  throw Error(ErrorCode::invalid_argument,
+              format("the range ends at {:#x}, before it begins at {:#x}", end, begin));
+}
+
+}  // namespace
 
 std::optional<ModuleAddress> AddressSpace::locate(std::uint64_t address) const {
   const module::Mapping* mapping = state_->find(address);
@@ -29,6 +38,7 @@ AddressSpaceBuilder& AddressSpaceBuilder::operator=(const AddressSpaceBuilder& p
 void AddressSpaceBuilder::map(std::uint64_t begin, std::uint64_t end, std::uint64_t file_offset,
                               const Module& module) {
   using module::Image;
+  check_range(begin, end);
   const auto open = [module] { return Image::Contents{.module = module.state()}; };
   state_->map({begin, end, file_offset,
                std::make_shared<const Image>(Image::Kind::file, module.path(), "", open)});
@@ -36,11 +46,13 @@ void AddressSpaceBuilder::map(std::uint64_t begin, std::uint64_t end, std::uint6
 
 void AddressSpaceBuilder::map_anonymous(std::uint64_t begin, std::uint64_t end) {
   using module::Image;
+  check_range(begin, end);
   state_->map(
       {begin, end, 0, std::make_shared<const Image>(Image::Kind::anonymous, "", "", nullptr)});
 }
 
 void AddressSpaceBuilder::unmap(std::uint64_t begin, std::uint64_t end) {
+  check_range(begin, end);
   state_->unmap(begin, end);
 }
 

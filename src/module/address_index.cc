@@ -44,8 +44,10 @@ std::uint64_t link(std::uint32_t array, std::uint64_t number) {
 
 }  // namespace
 
-AddressIndex::AddressIndex(Bytes bytes, std::shared_ptr<const void> owner, MapPath map_path)
+AddressIndex::AddressIndex(Bytes bytes, std::shared_ptr<const void> owner, MapPath map_path,
+                           std::size_t copied_size)
     : owner_(std::move(owner)),
+      copied_size_(copied_size),
       header_(read_header(bytes)),
       body_({}, bytes.subspan(sizeof header_, header_.body_size), std::endian::native),
       checksums_(bytes.subspan(sizeof header_ + header_.body_size)),

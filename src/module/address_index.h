@@ -28,7 +28,9 @@ class AddressIndex {
   using MapPath = std::function<void(std::string& path)>;
 
   // `owner` keeps the bytes alive. `map_path`, if given, is applied to each source path.
-  explicit AddressIndex(Bytes bytes, std::shared_ptr<const void> owner = {}, MapPath map_path = {});
+  // `copied_size` is the memory that the bytes take, if they are no mapped file's.
+  explicit AddressIndex(Bytes bytes, std::shared_ptr<const void> owner = {}, MapPath map_path = {},
+                        std::size_t copied_size = 0);
 
   struct Place {
     std::uint64_t file = 0;  // for `file`
@@ -57,6 +59,7 @@ class AddressIndex {
 
   index_format::Origin origin() const;
   void check_all_pages() const;
+  std::size_t memory_use() const { return sizeof *this + copied_size_; }
 
   // Runs `read`, which says whether it has an answer. After damage, no more is read.
   template <typename Read>
@@ -85,6 +88,7 @@ class AddressIndex {
   std::string_view path(std::uint64_t offset) const;
 
   std::shared_ptr<const void> owner_;
+  std::size_t copied_size_;
   index_format::Header header_;
   Region body_;
   Bytes checksums_;

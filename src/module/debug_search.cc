@@ -15,11 +15,10 @@ namespace fs = std::filesystem;
 
 constexpr std::string_view system_debug_dir = "/usr/lib/debug";
 
-// Links lead to the real file, beside which its companions lie.
-fs::path real_path(const std::string& path) {
+// Empty if it has been removed.
+std::string working_directory() {
   std::error_code failure;
-  const fs::path real = fs::canonical(path, failure);
-  return failure ? fs::path(path) : real;
+  return fs::current_path(failure);
 }
 
 std::string build_id_path(std::string_view hex) {
@@ -45,12 +44,6 @@ bool has_same_code_sections(const elf::File& one, const elf::File& other) {
   return layout(one) == layout(other);
 }
 
-std::string cause_of(const Error& error) {
-  const std::string_view message = error.what();
-  const std::string& file = error.place().file;
-  return std::string(file.empty() ? message : message.substr(file.size() + 2));
-}
-
 template <typename T>
 void remove_repeats(std::vector<T>& items, const auto& key) {
   for (auto item = items.begin(); item != items.end();) {
@@ -72,12 +65,43 @@ std::string in_perf_cache(std::string_view build_id, std::string_view name) {
   return fs::path(cache) / build_id_path(build_id) / name;
 }
 
+std::vector<std::string> paths_by_name(const std::vector<std::string>& folders,
+                                       std::string_view binary) {
+  std::vector<std::string> paths;
+  for (const std::string& folder : folders) {
+    paths.push_back(folder / fs::path(binary).filename());
+    paths.push_back(paths.back() + ".debug");
+  }
+  return paths;
+}
+
+std::string cause_of(const Error& error) {
+  const std::string_view message = error.what();
+  const std::string& file = error.place().file;
+  return std::string(file.empty() ? message : message.substr(file.size() + 2));
+}
+
 DebugSearch::DebugSearch(const elf::File& binary, const ModuleOptions& options)
     : binary_(&binary),
       options_(&options),
       build_id_(elf::build_id(binary)),
-      debug_dirs_(options.debug_dirs) {
+      debug_dirs_(options.debug_dirs),
+      working_dir_(working_directory()) {
   debug_dirs_.push_back(in_sysroot(std::string(system_debug_dir)));
+}
+
+// It stays relative while it can: that is how the user knows it, and the folders above may be
+// closed.
+std::string DebugSearch::anchored(std::string_view path) const {
+  if (path.starts_with('/') || working_directory() == working_dir_) return std::string(path);
+  return fs::path(working_dir_) / path;
+}
+
+// Links lead to the real file, beside which its companions lie.
+std::string DebugSearch::real_path(const std::string& path) const {
+  std::error_code failure;
+  const fs::path real = fs::canonical(anchored(path), failure);
+  return failure ? path : real.string();
 }
 
 std::string DebugSearch::in_sysroot(const std::string& path) const {
@@ -150,6 +174,9 @@ std::vector<DebugSearch::Candidate> DebugSearch::by_debug_link() const {
     for (const std::string& dir : debug_dirs_) {
       candidates.push_back({fs::path(dir) / mirrored / binary.filename(), "same path"});
     }
+    for (std::string& path : paths_by_name(options_->debug_dirs, binary_->path())) {
+      candidates.push_back({std::move(path), "same name"});
+    }
   }
   return candidates;
 }
@@ -157,7 +184,7 @@ std::vector<DebugSearch::Candidate> DebugSearch::by_debug_link() const {
 DebugSearch::FilePointer DebugSearch::try_file(const std::string& path, std::string_view method,
                                                const Check& check) const {
   try {
-    auto file = std::make_unique<elf::File>(path);
+    auto file = std::make_unique<elf::File>(anchored(path));
     record({path, std::string(method), true, check(*file)});
     return file;
   } catch (const Error& error) {
@@ -182,7 +209,7 @@ DebugSearch::FilePointer DebugSearch::try_each(const std::vector<Candidate>& can
 
 DebugSearch::FilePointer DebugSearch::find_debug_file() const {
   if (!options_->debug_file.empty()) {
-    auto file = std::make_unique<elf::File>(options_->debug_file);
+    auto file = std::make_unique<elf::File>(anchored(options_->debug_file));
     record({file->path(), "named", true, check_same_build(*file, true)});
     return file;
   }
@@ -210,7 +237,7 @@ DebugSearch::FilePointer DebugSearch::find_debug_file() const {
 DebugSearch::FilePointer DebugSearch::find_alt_file(const elf::File& dwarf_file,
                                                     const elf::AltLink& link) const {
   const fs::path path(link.path);
-  const fs::path folder = real_path(dwarf_file.path()).parent_path();
+  const fs::path folder = fs::path(real_path(dwarf_file.path())).parent_path();
   std::vector<Candidate> candidates{
       {path.is_absolute() ? in_sysroot(path) : (folder / path).string(), "alt link"}};
   const fs::path inside = path.lexically_relative(system_debug_dir);
@@ -238,7 +265,7 @@ DebugSearch::FilePointer DebugSearch::find_alt_file(const elf::File& dwarf_file,
 
 std::vector<std::string> DebugSearch::package_paths(const elf::File& dwarf_file) const {
   const std::string& binary = binary_->path();
-  std::vector<std::string> paths{binary + ".dwp", real_path(binary).string() + ".dwp",
+  std::vector<std::string> paths{binary + ".dwp", real_path(binary) + ".dwp",
                                  dwarf_file.path() + ".dwp"};
   if (dwarf_file.path().ends_with(".debug")) {
     paths.push_back(fs::path(dwarf_file.path()).replace_extension(".dwp"));
@@ -254,8 +281,8 @@ std::vector<std::string> DebugSearch::split_file_paths(const elf::File& dwarf_fi
                                                        const dwarf::SplitLink& link) const {
   const fs::path path(link.path);
   std::vector<std::string> paths{in_sysroot(link.directory / path)};
-  std::vector<std::string> folders{real_path(binary_->path()).parent_path(),
-                                   real_path(dwarf_file.path()).parent_path()};
+  std::vector<std::string> folders{fs::path(real_path(binary_->path())).parent_path(),
+                                   fs::path(real_path(dwarf_file.path())).parent_path()};
   folders.insert(folders.end(), options_->debug_dirs.begin(), options_->debug_dirs.end());
   for (const std::string& folder : folders) {
     if (path.is_relative()) paths.push_back(folder / path);

@@ -21,6 +21,13 @@ bool has_dwarf(const elf::File& file);
 // a build id in hex. Empty if there can be none.
 std::string in_perf_cache(std::string_view build_id, std::string_view name);
 
+// The files of these folders that are named after a binary. Only a build id can vouch for them.
+std::vector<std::string> paths_by_name(const std::vector<std::string>& folders,
+                                       std::string_view binary);
+
+// The message, without the file that it starts with.
+std::string cause_of(const Error& error);
+
 // All methods may be called from any thread.
 class DebugSearch {
  public:
@@ -40,6 +47,10 @@ class DebugSearch {
   std::vector<std::string> split_file_paths(const elf::File& dwarf_file,
                                             const dwarf::SplitLink& link) const;
 
+  // A path that leads where this one did when the binary was opened, whatever the working
+  // directory is now.
+  std::string anchored(std::string_view path) const;
+
   // Null unless the file opens and passes the check. Either way the attempt is recorded.
   FilePointer try_file(const std::string& path, std::string_view method, const Check& check) const;
   void record(DebugFileAttempt attempt) const;
@@ -57,11 +68,13 @@ class DebugSearch {
   FilePointer try_each(const std::vector<Candidate>& candidates, Bytes id,
                        const Check& check) const;
   std::string in_sysroot(const std::string& path) const;
+  std::string real_path(const std::string& path) const;
 
   const elf::File* binary_;
   const ModuleOptions* options_;
   Bytes build_id_;
   std::vector<std::string> debug_dirs_;
+  std::string working_dir_;
 
   mutable std::mutex mutex_;
   mutable std::vector<DebugFileAttempt> attempts_;

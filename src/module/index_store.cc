@@ -13,7 +13,9 @@
 #include "base/descriptor.h"
 #include "base/format.h"
 #include "base/output_file.h"
+#include "base/regular_file.h"
 #include "base/spelling.h"
+#include "dverg/file_access.h"
 #include "elf/notes.h"
 #include "module/address_index.h"
 
@@ -70,17 +72,20 @@ std::string contents_stamp(const elf::File& file) {
 // Covers the files that would be found now, and the absence of those that would not.
 std::string companions_stamp(const Module& module, const std::vector<std::string>& split_files) {
   const DebugData& debug = *module.debug();
+  const auto stamp_at = [&](std::string_view path) {
+    return stamp_of(module.search().anchored(path));
+  };
   const dwarf::File* alt = nullptr;
   debug.warnings().guard([&] { alt = debug.find_alt_file(); });
   std::string stamps;
   if (alt != nullptr)
-    stamps = "alt " + stamp_of(std::string(alt->sections()[dwarf::SectionId::str].name().file));
+    stamps = "alt " + stamp_at(alt->sections()[dwarf::SectionId::str].name().file);
   if (split_files.empty()) return digest_of(stamps);
 
   // Several spellings of a path may lead to one package.
   std::vector<std::string> packages;
   for (const std::string& path : module.search().package_paths(debug.elf())) {
-    const std::string stamp = stamp_of(path);
+    const std::string stamp = stamp_at(path);
     if (!stamp.empty() && std::ranges::count(packages, stamp) == 0) packages.push_back(stamp);
   }
   for (const std::string& stamp : packages) stamps += "\npackage " + stamp;
@@ -88,23 +93,24 @@ std::string companions_stamp(const Module& module, const std::vector<std::string
   for (const std::string& path : module.search().split_file_paths(debug.elf(), {"name", "/"})) {
     stamps += "\nplace " + path;
   }
-  for (const std::string& path : split_files) stamps += "\nsplit " + stamp_of(path);
+  for (const std::string& path : split_files) stamps += "\nsplit " + stamp_at(path);
   return digest_of(stamps);
 }
 
 std::shared_ptr<const AddressIndex> map_index(const std::string& path,
                                               AddressIndex::MapPath map_path = {}) {
   // The checks and the mapping share a descriptor, so that no one can swap the file between them.
-  const Descriptor file(
-      ::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY | O_NOFOLLOW));
-  struct stat status{};
-  if (!file || ::fstat(file.get(), &status) != 0) throw io_error("");
-  if (!S_ISREG(status.st_mode)) throw Error(ErrorCode::io, "it is not a regular file");
-  if (!is_private(status)) throw Error(ErrorCode::io, "another user owns it, or may write to it");
-  const auto size = static_cast<std::size_t>(status.st_size);
+  const RegularFile file(path, O_NOFOLLOW);
+  if (!is_private(file.status()))
+    throw Error(ErrorCode::io, "another user owns it, or may write to it");
+  const std::size_t size = file.size();
   if (size == 0) throw Error(ErrorCode::truncated, "it is empty");
-  void* start = ::mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file.get(), 0);
-  if (start == MAP_FAILED) throw io_error("");
+  if (copies_files()) {
+    const auto copy = std::make_shared<const Pages>(file.copy());
+    return std::make_shared<const AddressIndex>(copy->bytes(), copy, std::move(map_path), size);
+  }
+  void* start = ::mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file.descriptor(), 0);
+  if (start == MAP_FAILED) throw io_error(path);
   std::shared_ptr<void> owner(start, [size](void* mapping) { ::munmap(mapping, size); });
   return std::make_shared<const AddressIndex>(Bytes(static_cast<std::uint8_t*>(start), size),
                                               std::move(owner), std::move(map_path));
@@ -125,7 +131,7 @@ void check_origin(const Origin& origin, const std::string& dwarf_file) {
 
 void check_origin(const Origin& origin, const Module& module) {
   const elf::File& file = module.debug()->elf();
-  check_origin(origin, file.path());
+  check_origin(origin, module.search().anchored(file.path()));
   require(origin.contents_stamp == contents_stamp(file), other_file);
   require(origin.companions_stamp == companions_stamp(module, origin.split_files),
           "the alt file or split DWARF files, or the places searched for them, have changed");
@@ -134,7 +140,7 @@ void check_origin(const Origin& origin, const Module& module) {
 // Empty if there is no such file. Most users have no folder, and pay for one system call.
 std::string existing_index(const Module& module) {
   if (::access(index_folder().c_str(), F_OK) != 0 || module.debug() == nullptr) return {};
-  const std::string path = index_path(module.debug()->elf().path());
+  const std::string path = index_path(module.search().anchored(module.debug()->elf().path()));
   return ::access(path.c_str(), F_OK) == 0 ? path : "";
 }
 
@@ -197,7 +203,7 @@ std::optional<DebugFileAttempt> explain_index(const Module& module) {
     index->check_all_pages();
     return DebugFileAttempt{path, "index", true, "it was written for this very debug file"};
   } catch (const Error& error) {
-    return DebugFileAttempt{path, "index", false, error.what()};
+    return DebugFileAttempt{path, "index", false, cause_of(error)};
   }
 }
 
@@ -214,7 +220,7 @@ IndexInfo inspect_index(const std::string& path) {
     check_origin(origin, origin.dwarf_file);
     index->check_all_pages();
   } catch (const Error& error) {
-    info.problem = error.what();
+    info.problem = cause_of(error);
   }
   return info;
 }

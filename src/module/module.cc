@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "elf/compression.h"
+#include "module/address_index.h"
 #include "module/function_flow.h"
 #include "module/index_store.h"
 
@@ -106,7 +107,8 @@ std::size_t Module::memory_use() const {
   };
   return sizeof *this + binary_->memory_use() + arena_.memory_use() + names_.memory_use() +
          of_pointer(debug_file_) + of_pointer(mini_debug_info_) + of_pointer(debug_) +
-         of_pointer(flow_) + of_value(symbol_search_) + of_value(unwind_rules_);
+         of_pointer(address_index_) + of_pointer(flow_) + of_value(symbol_search_) +
+         of_value(unwind_rules_);
 }
 
 }  // namespace dverg::module

@@ -134,7 +134,7 @@ void Target::read_program() {
                 "this one with --debug-file",
                 {file.path()});
   }
-  path_ = std::filesystem::absolute(file.path());
+  path_ = std::filesystem::absolute(module_->search().anchored(file.path()));
   for (std::size_t at = 0; (at = path_.find("/./", at)) != std::string::npos;) path_.erase(at, 2);
 }
 

@@ -1,35 +1,10 @@
 #include "profile/spelling.h"
 
-#include <rapidjson/encodings.h>
-#include <rapidjson/memorystream.h>
-
 #include "base/format.h"
 
 namespace dverg::profile {
-namespace {
 
-// JavaScript and Python also end a line at U+2028 and U+2029.
-bool is_printable(unsigned code_point) {
-  return code_point >= 0x20 && (code_point < 0x7f || code_point >= 0xa0) && code_point != 0x2028 &&
-         code_point != 0x2029;
-}
-
-}  // namespace
-
-void add_printable(Text& text, std::string_view name) {
-  if (!any_byte(name, [](auto byte) { return (byte < 0x20) | (byte >= 0x7f); })) [[likely]] {
-    text.add(name);
-    return;
-  }
-  while (!name.empty()) {
-    rapidjson::MemoryStream stream(name.data(), name.size());
-    unsigned code_point = 0;
-    const bool keeps = rapidjson::UTF8<>::Decode(stream, &code_point) && is_printable(code_point);
-    const std::string_view taken = name.substr(0, keeps ? stream.Tell() : 1);
-    keeps ? text.add(taken) : text.add("\\x").add(to_hex(as_bytes(taken)));
-    name.remove_prefix(taken.size());
-  }
-}
+void add_printable(Text& text, std::string_view name) { text.name(name, Text::Strays::escaped); }
 
 std::string printable(std::string_view name) {
   Text text;

@@ -112,10 +112,8 @@ LogFiles::Paths LogFiles::user_paths(const LoggedFrame& frame) const {
     if (file.empty()) continue;
     paths.push_back((file.starts_with('/') ? options_.modules.sysroot : "") + std::string(file));
   }
-  for (const std::string& folder : options_.modules.debug_dirs) {
-    paths.push_back(format("{}/{}", folder, base_name(frame.file)));
-    paths.push_back(paths.back() + ".debug");
-  }
+  std::ranges::move(module::paths_by_name(options_.modules.debug_dirs, frame.file),
+                    std::back_inserter(paths));
   return paths;
 }
 

@@ -6,7 +6,7 @@
 #include <cmath>
 #include <string>
 
-#include "base/bytes.h"
+#include "base/characters.h"
 #include "base/json.h"
 
 namespace dverg::variables {
@@ -47,36 +47,17 @@ void write_real(Text& text, const Value& value) {
   }
 }
 
-// The size of the printable character of UTF-8 that starts the text, or 0.
-std::size_t printable_size(Bytes text) {
-  const auto size = static_cast<std::size_t>(std::countl_one(text.front()));
-  if (size < 2 || size > 4 || size > text.size()) return 0;
-  std::uint32_t code = text.front() & (0x7fU >> size);
-  for (const std::uint8_t byte : text.subspan(1, size - 1)) {
-    if (byte >> 6 != 2) return 0;
-    code = (code << 6) | (byte & 0x3fU);
-  }
-  const std::uint32_t least = size == 2 ? 0xa0 : size == 3 ? 0x800 : 0x1'0000;
-  return code >= least && code <= 0x10'ffff && code >> 11 != 0x1b ? size : 0;
-}
-
 void write_escaped(Text& text, std::string_view bytes, char quote) {
   constexpr std::string_view special = "\n\t\r\\";
-  constexpr std::string_view digits = "0123456789abcdef";
   while (!bytes.empty()) {
-    const char first = bytes.front();
-    const auto byte = static_cast<std::uint8_t>(first);
-    const std::size_t size = byte >= ' ' && byte <= '~' ? 1 : printable_size(as_bytes(bytes));
-    if (const std::size_t index = special.find(first); index != std::string_view::npos) {
+    const std::string_view character = take_character(bytes).bytes;
+    if (const std::size_t index = special.find(character); index != std::string_view::npos) {
       text.add('\\').add("ntr\\"[index]);
-    } else if (first == quote) {
+    } else if (character.front() == quote) {
       text.add('\\').add(quote);
-    } else if (size != 0) {
-      text.add(bytes.substr(0, size));
     } else {
-      text.add("\\x").add(digits[byte >> 4]).add(digits[byte & 15]);
+      text.name(character, Text::Strays::escaped);
     }
-    bytes.remove_prefix(std::max<std::size_t>(size, 1));
   }
 }
 

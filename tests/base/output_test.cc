@@ -43,6 +43,12 @@ TEST(Text, EscapesAControlCharacterAtAnyPlaceInAName) {
   }
 }
 
+TEST(Text, EscapesWideControlsAndKeepsOtherCharacters) {
+  EXPECT_EQ(Text().name("smið \xc2\x9b \xe2\x80\xa8 \x9b \xe9").view(),
+            "smið \\xc2\\x9b \\xe2\\x80\\xa8 \\x9b \xe9");
+  EXPECT_EQ(Text().name("Û\xe9", Text::Strays::escaped).view(), "Û\\xe9");
+}
+
 TEST(Json, PlacesCommasInNestedValuesAndStartsEachLineAfresh) {
   Text text;
   JsonWriter json(text);
@@ -60,6 +66,7 @@ TEST(Json, MakesAValidStringOfAnyBytes) {
   };
   EXPECT_EQ(quoted("a\"b\\c\n\x01"), R"("a\"b\\c\n\u0001")");
   EXPECT_EQ(quoted(std::string(1, '\0')), R"("\u0000")");
+  EXPECT_EQ(quoted("\x7f\xc2\x9b"), R"("\u007F\u009B")");
   EXPECT_EQ(quoted("smið"), "\"smið\"");
   EXPECT_EQ(quoted("x\xffy\xe2\x82"), "\"x\ufffdy\ufffd\ufffd\"");
   EXPECT_EQ(quoted("\xed\xa0\x80"), "\"\ufffd\ufffd\ufffd\"") << "a surrogate";

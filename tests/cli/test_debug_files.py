@@ -33,13 +33,15 @@ def hiding_place(way, workshop, stripped):
         "build id, second debug dir": (
             store / f"{by_id}.debug", ["--debug-dir", workshop / "include", "--debug-dir", store]),
         "build id, sysroot": (store / f"usr/lib/debug/{by_id}.debug", ["--sysroot", store]),
+        "name, debug dir": (store / f"{stripped.name}.debug", ["--debug-dir", store]),
         "perf cache, debug": (Path.home() / f".debug/{by_id}/debug", []),
         "perf cache, elf": (Path.home() / f".debug/{by_id}/elf", []),
     }[way]
 
 
 WAYS = ["link, beside", "link, .debug", "link, debug dir", "build id, debug dir",
-        "build id, second debug dir", "build id, sysroot", "perf cache, debug", "perf cache, elf"]
+        "build id, second debug dir", "build id, sysroot", "perf cache, debug", "perf cache, elf",
+        "name, debug dir"]
 
 
 @pytest.fixture

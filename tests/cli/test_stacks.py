@@ -119,6 +119,15 @@ def test_pprof_has_a_value_for_each_event(two_events):
     assert re.findall(r"(?m)^ +(\d+) +(\d+): ", raw) == [("1000", "7")]
 
 
+def test_a_fifo_is_no_perf_map(workshop, scales):
+    (workshop / "root/tmp").mkdir(parents=True)
+    os.mkfifo(workshop / "root/tmp/perf-100.map")
+    scene = Scene(workshop, scales)
+    scene.recording.map(MAIN, JIT, 4096, 0, "//anon")
+    scene.recording.sample(MAIN, [JIT + 1])
+    assert "perf-100.map: not a regular file" in scene.stacks("--sysroot", workshop / "root").stderr
+
+
 def test_names_stay_text(workshop, scales):
     names = [b"a;b", b"bad\xff\xe2\x80\xa8\xc3\xa9\x1b[0m", b"(anonymous namespace)::f", b"pass 2"]
     root = workshop / "root"

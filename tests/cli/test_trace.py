@@ -107,6 +107,11 @@ SNIPPETS = {
     "many": "ulimit -n 50; dverg trace --json 'many.c;*sink* $vars' -- many",
     **{signal: SIGNALLED.format(signal=signal, events=EVENTS) for signal in SIGNALS},
     "PIPE": f"dverg trace step -- followed forever | head -1 >/dev/null; cat {EVENTS}",
+    "shrunk": f"""
+        cp followed followed.debug
+        dverg trace --debug-file followed.debug followed step --stack >shrunk -- sh -c '
+          followed deep; until grep -q main shrunk; do usleep 10000; done
+          : >followed.debug; followed echo </dev/null' || cat {EVENTS}""",
     "sweep": f"""
         followed forever & pid=$!
         dverg trace step -p $pid >/dev/null 2>killed & killed=$!; started killed
@@ -301,9 +306,13 @@ def test_hundreds_of_sites_share_a_few_events(seen):
          **({"text": "text"} if line % 3 else {})} for line in range(MANY_LINES)]
 
 
-@pytest.mark.parametrize("ending", [*SIGNALS, "PIPE", "left"])
+@pytest.mark.parametrize("ending", [*SIGNALS, "PIPE", "shrunk", "left"])
 def test_only_the_probes_of_others_are_left(seen, ending):
     assert succeeded(seen[ending]).stdout == FOREIGN + "\n"
+
+
+def test_a_debug_file_that_shrinks_ends_the_trace(seen):
+    assert "followed.debug: it was cut short" in seen["shrunk"].stderr
 
 
 def test_the_probes_of_a_dead_tracer_are_swept_even_from_another_namespace(seen):

@@ -68,6 +68,17 @@ def test_damaged_units_are_counted_until_none_is_left(workshop, offset):
     assert_fails(damaged("one"), ".debug_info+")
 
 
+def test_a_lost_type_is_neither_removed_nor_added(workshop):
+    whole = workshop.compile_units("gcc -g", write_units(workshop, "one", "two"), "whole")
+    (workshop / "one.c").write_text((workshop / "one.c").read_text().replace("char c;", "int c;"))
+    partial = workshop.compile_units("gcc -g -gsplit-dwarf", ["one.c", "two.c"])
+    (workshop / "two.dwo").unlink()
+    for files in ((whole, partial), (partial, whole)):
+        result = dverg("layout", "--json", "--diff", *files, status=2)
+        assert [change["name"] for change in json_lines(result)] == ["struct one"]
+        assert f"{partial}: units are damaged or missing" in result.stderr
+
+
 def test_line_tables_alone_give_no_function_a_type(workshop):
     binary = workshop.compile_units("gcc -g1", write_units(workshop, "one"))
     result = dverg("types", binary, "--json", "--to", "ctf", "-o", workshop / "result")

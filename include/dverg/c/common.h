@@ -40,6 +40,12 @@ DVERG_API void dverg_free(void* result);
 DVERG_API void dverg_set_thread_limit(uint32_t threads);
 DVERG_API uint32_t dverg_thread_limit(void);
 
+// Whether the files that are opened from then on are copied into memory. By default they are
+// mapped, which is quicker, but raises SIGBUS if one is cut short while it is in use. Both may be
+// called from any thread at any time.
+DVERG_API void dverg_set_copies_files(bool copies);
+DVERG_API bool dverg_copies_files(void);
+
 // Threads: any.
 typedef struct dverg_error dverg_error;
 

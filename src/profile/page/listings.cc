@@ -6,6 +6,7 @@
 #include "access/survey.h"
 #include "module/function_flow.h"
 #include "profile/page/limits.h"
+#include "profile/spelling.h"
 #include "symbolize/resolver.h"
 
 namespace dverg::profile::page {
@@ -85,8 +86,10 @@ void write_instruction(JsonWriter& json, const Listings::Instruction& one,
   for (const std::uint32_t site : catalog.sites(one.code, nullptr)) json.number(site);
   json.end_array().number(one.place != nullptr ? numbers[one.place->id] : 0);
   json.number(one.blamed).number(+one.follows_gap);
-  for (const auto& [kind, type, path, variable] : one.touches)
-    json.begin_array().string(kind).string(type).string(path).string(variable).end_array();
+  for (const auto& [kind, type, path, variable] : one.touches) {
+    json.begin_array().string(kind).string(printable(type)).string(printable(path));
+    json.string(printable(variable)).end_array();
+  }
   json.end_array();
 }
 

@@ -19,7 +19,7 @@ void write_overview(JsonWriter& json, const Findings& findings) {
   json.key("stack_count").number(findings.summary.stacks).key("complete_stacks");
   json.number(findings.summary.ends[static_cast<std::size_t>(StackEnd::root)]);
   json.key("notes").begin_array();
-  for (const std::string& note : findings.notes) json.string(note);
+  for (const std::string& note : findings.notes) json.string(printable(note));
   json.end_array();
 }
 

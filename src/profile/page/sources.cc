@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <map>
 
+#include "base/characters.h"
 #include "elf/notes.h"
 #include "module/module.h"
 #include "probe/source_files.h"
@@ -16,6 +17,16 @@ namespace dverg::profile::page {
 namespace {
 
 namespace fs = std::filesystem;
+
+// A browser would obey a mark of direction, and show other code than was compiled.
+std::string without_controls(std::string_view line) {
+  std::string shown;
+  while (!line.empty()) {
+    const auto [bytes, code] = take_character(line);
+    shown += code && *code != '\t' && is_control(*code) ? printable(bytes) : std::string(bytes);
+  }
+  return shown;
+}
 
 // Empty if there is no such file.
 fs::path real_path(const fs::path& path) {
@@ -93,7 +104,7 @@ class Sources {
       try {
         embed(json, file);
       } catch (const Error& error) {
-        json.key("problem").string(error.what());
+        json.key("problem").string(printable(error.what()));
       }
     }
     json.end_object();
@@ -152,9 +163,8 @@ class Sources {
       for (; next <= std::min(line + limits::source_context, lines.size()); ++next) {
         const std::string& text = lines[next - 1];
         json.begin_array().number(next);
-        json.string(text.size() > limits::source_line_bytes
-                        ? text.substr(0, limits::source_line_bytes) + "…"
-                        : text);
+        json.string(without_controls(text.substr(0, limits::source_line_bytes)) +
+                    (text.size() > limits::source_line_bytes ? "…" : ""));
         json.end_array();
         ++embedded_.lines;
       }

@@ -15,8 +15,12 @@ void write_line(JsonWriter& json, const CodeLine& line, Catalog& catalog) {
 }
 
 void write_field(JsonWriter& json, const FieldHeat& field, Catalog& catalog) {
-  json.begin_object().key("path").string(field.path).key("variable").string(field.variable);
-  json.key("through").string(field.through);
+  json.begin_object()
+      .key("path")
+      .string(printable(field.path))
+      .key("variable")
+      .string(printable(field.variable));
+  json.key("through").string(printable(field.through));
   json.key("offset").number(field.offset).key("size").number(field.size);
   if (field.member) json.key("member").number(*field.member);
   write_heat(json, field.heat);
@@ -32,7 +36,11 @@ void write_layout(JsonWriter& json, const Layout& layout) {
   json.key("layout").begin_object().key("size").number(layout.size.value_or(0));
   json.key("padding_bits").number(layout.padding_bits).key("members").begin_array();
   for (const MemberLayout& member : layout.members) {
-    json.begin_object().key("name").string(member.name).key("type").string(member.type);
+    json.begin_object()
+        .key("name")
+        .string(printable(member.name))
+        .key("type")
+        .string(printable(member.type));
     if (member.bit_offset && member.bit_size)
       json.key("bit_offset").number(*member.bit_offset).key("bit_size").number(*member.bit_size);
     json.end_object();
@@ -50,8 +58,11 @@ void write_order(JsonWriter& json, const SuggestedOrder& order) {
   json.key("lines_before").number(order.lines_before).key("lines_after").number(order.lines_after);
   json.key("members").begin_array();
   for (const SuggestedOrder::Member& member : order.members) {
-    json.begin_object().key("name").string(member.name);
-    json.key("declaration").string(member.declaration).key("bit_offset").number(member.bit_offset);
+    json.begin_object().key("name").string(printable(member.name));
+    json.key("declaration")
+        .string(printable(member.declaration))
+        .key("bit_offset")
+        .number(member.bit_offset);
     json.key("is_hot").boolean(member.is_hot).end_object();
   }
   json.end_array().end_object();
@@ -79,7 +90,11 @@ void write_types(JsonWriter& json, const FieldProfile& fields, Catalog& catalog)
   json.key("cache_line").number(fields.cache_line);
   json.key("field_samples").number(fields.total.samples).key("types").begin_array();
   for (const TypeHeat& type : fields.types) {
-    json.begin_object().key("name").string(type.name).key("obstacle").string(type.obstacle);
+    json.begin_object()
+        .key("name")
+        .string(printable(type.name))
+        .key("obstacle")
+        .string(type.obstacle);
     json.key("has_certain_lines").boolean(type.has_certain_lines);
     write_heat(json, type.heat);
     if (type.layout) write_layout(json, *type.layout);

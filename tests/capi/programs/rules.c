@@ -148,6 +148,10 @@ int main(int argc, char** argv) {
   CHECK(argc == 1);
   dverg_set_thread_limit(1);
   CHECK(dverg_thread_limit() == 1);
+  CHECK(!dverg_copies_files());
+  dverg_set_copies_files(true);
+  CHECK(dverg_copies_files());
+  dverg_set_copies_files(false);
   errors(argv[0]);
   OK(dverg_module_open(argv[0], NULL, 0, &module));
   options_grow(module);

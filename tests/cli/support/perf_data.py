@@ -4,6 +4,7 @@ Recording one would need privileges, and would hit random addresses. The samples
 though a blank one, because perf 6.1 shows inlined frames only for stacks that it unwinds itself.
 """
 
+import os
 import struct
 
 _PID = 100
@@ -22,7 +23,7 @@ def _record(kind, body):
 
 
 def _text(text):
-    encoded = str(text).encode()
+    encoded = os.fsencode(text)
     return encoded + bytes(8 - len(encoded) % 8)
 
 
