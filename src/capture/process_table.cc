@@ -24,9 +24,10 @@ const ProcessTable::Thread& ProcessTable::thread(std::int32_t pid, std::int32_t 
 }
 
 void ProcessTable::count_inherited(Process& process, std::size_t mappings) {
-  inherited_ += mappings - std::exchange(process.inherited, mappings);
-  if (inherited_ > limits::inherited_mappings)
+  inherited_ -= std::exchange(process.inherited, 0);
+  if (inherited_ + mappings > limits::inherited_mappings)
     throw Error(ErrorCode::limit, "the recording's processes have too many mappings");
+  inherited_ += process.inherited = mappings;
 }
 
 void ProcessTable::forget(std::int32_t tid) {
@@ -51,8 +52,10 @@ void ProcessTable::fork(const TaskRecord& task, bool is_from_before) {
   child.exit_number = 0;
   if (task.pid == task.parent_pid) return;
   const auto from = processes_.find(task.parent_pid);
-  *child.space = from != processes_.end() ? from->second.space : module::AddressSpaceBuilder();
-  count_inherited(processes_.at(task.pid), child.space->snapshot()->mappings().size());
+  *child.space = {};
+  if (from == processes_.end()) return;
+  count_inherited(processes_.at(task.pid), from->second.space.snapshot()->mappings().size());
+  *child.space = from->second.space;
 }
 
 void ProcessTable::rename(std::int32_t pid, std::int32_t tid, std::string_view name, bool is_exec) {
