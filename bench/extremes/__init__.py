@@ -116,7 +116,7 @@ ALL = [
     Extreme(shapes.many_definitions, TYPES),
     Extreme(captures.compressed_records, STACKS, 0, "the compressed records inflate past"),
     Extreme(captures.many_mappings, STACKS),
-    Extreme(captures.many_forks, STACKS, 2, "processes have too many mappings"),
+    Extreme(captures.many_forks, STACKS, 0, "processes have too many mappings"),
     Extreme(captures.fork_cycle, STACKS),
     Extreme(captures.many_threads, STACKS),
     Extreme(captures.notes_of_the_same_bytes, STACKS),

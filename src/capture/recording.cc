@@ -71,7 +71,8 @@ class Recording final : public TimedSource {
     try {
       work();
       return true;
-    } catch (const Error&) {
+    } catch (const Error& error) {
+      if (error.code() == ErrorCode::limit) warn(error.code(), error.what());
       if (damaged_count_++ == 0) first_damaged_type_ = record.type();
       return false;
     }
