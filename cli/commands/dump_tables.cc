@@ -1,8 +1,10 @@
 #include "commands/dump_tables.h"
 
 #include <algorithm>
+#include <optional>
 #include <string>
 #include <unordered_map>
+#include <utility>
 #include <variant>
 
 #include "base/format.h"
@@ -152,9 +154,14 @@ void add_lines_text(Text& text, const Unit& unit) {
   unit.for_each_line_row(
       [&](const LineRow& row) { size += file_of(row, files).size() + usual_rest; });
   text.reserve(size);
+  std::optional<std::uint32_t> file;
+  Text spelled;  // of that file, as most rows have that of the row before
   unit.for_each_line_row([&](const LineRow& row) {
-    text.hex(row.address).add(' ').name(or_unknown(file_of(row, files)));
-    text.add(':').decimal(row.line).add(':').decimal(row.column);
+    if (std::exchange(file, row.file) != row.file) {
+      spelled.clear();
+      spelled.add(' ').name(or_unknown(file_of(row, files))).add(':');
+    }
+    text.hex(row.address).add(spelled.view()).decimal(row.line).add(':').decimal(row.column);
     if (row.discriminator != 0) text.add(" discriminator=").decimal(row.discriminator);
     if (row.is_statement) text.add(" statement");
     if (row.prologue_end) text.add(" prologue_end");

@@ -88,21 +88,30 @@ std::optional<Entry> Unit::main_program() const {
   constexpr std::uint64_t calling_convention_program = 2;
   const Language language = this->language().value_or(Language::none);
   std::optional<Entry> named_main;
-  for (const Entry& function : functions()) {
+  // In these languages it lies at the top, which spares reading the rest of the unit.
+  const bool is_c_like = dwarf::is_c(language) || dwarf::is_cpp(language);
+  std::vector<Entry> candidates;
+  if (is_c_like || language == Language::Go) {
+    for_each_child(unit_->full().root(), [&](const dwarf::Entry& child) {
+      if (child.tag() == Tag::subprogram && child.abbreviation().has_code)
+        candidates.push_back(Entry(module_, child));
+    });
+  } else {
+    candidates = functions();
+  }
+  for (const Entry& function : candidates) {
     const auto number = [&](At name) {
       const std::optional<dwarf::Inherited> found = dwarf::inherited(function.decoded(), name);
       return found ? found->value.number : 0;
     };
-    if (number(At::main_subprogram) != 0 ||
-        number(At::calling_convention) == calling_convention_program) {
-      return function;
-    }
+    const bool is_marked = number(At::main_subprogram) != 0 ||
+                           number(At::calling_convention) == calling_convention_program;
     const std::string_view name = function.name(NameStyle::linkage);
-    const bool is_c_like = dwarf::is_c(language) || dwarf::is_cpp(language);
-    if ((is_c_like && name == "main" && number(At::external) != 0) ||
-        (language == Language::Go && name == "main.main")) {
-      named_main = function;
-    }
+    const bool is_named = (is_c_like && name == "main" && number(At::external) != 0) ||
+                          (language == Language::Go && name == "main.main");
+    if ((!is_marked && !is_named) || function.code_ranges().empty()) continue;
+    if (is_marked) return function;
+    named_main = function;
   }
   return named_main;
 }
