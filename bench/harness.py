@@ -14,7 +14,7 @@ from bench import programs
 NOTICEABLE_SECONDS = 0.020
 SLACK_SECONDS = 0.001
 # Where a row caps its peers, they get this many times dverg's time, and at least the seconds.
-CAP_FACTOR = 5
+CAP_FACTOR = 4
 CAP_SECONDS = 0.1
 
 

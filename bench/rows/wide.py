@@ -15,6 +15,7 @@ from bench.rows import python
 
 BATCH = 20_000
 RUNS = 3
+SHORT_RUNS = 9  # one stray millisecond would decide a row of the hello world
 
 
 @dataclass(frozen=True)
@@ -212,6 +213,11 @@ _WORK: dict[str, Work] = {
 }
 _GROWING = ("addr2line single", "index", "dump entries", "types", "pahole", "layout type",
             "layout waste", "vars", "accesses function", "accesses all")
+_COUNTED: dict[str, tuple[Callable[[Subject, int], list[Contender]], str, int]] = {
+    "addresses": (_symbolize, "go", 1_000_000),
+    "log-lines": (_log, "rust", 200_000),
+    "specs": (_specs, "units", 100),
+}
 
 
 def _applies(work: str, subject: Subject) -> bool:
@@ -233,16 +239,14 @@ def _rows() -> Iterator[Row]:
         for subject in SUBJECTS:
             if _applies(name, subject):
                 yield Row(f"wide {name} {subject.name}", Target(lead=True), partial(work, subject),
-                          RUNS, caps_peers=True)
+                          SHORT_RUNS if subject.name == "hello" else RUNS, caps_peers=True)
     by_name = {subject.name: subject for subject in SUBJECTS}
     for name in _GROWING:
         for subject in (by_name["lto"], by_name["units"]):
             tenth = dataclasses.replace(subject, name=f"{subject.name}-tenth")
             yield _growth(f"{name} {subject.name}", partial(_WORK[name], subject),
                           partial(_WORK[name], tenth))
-    for name, counted, input_name, count in (("addresses", _symbolize, "go", 1_000_000),
-                                             ("log-lines", _log, "rust", 200_000),
-                                             ("specs", _specs, "units", 100)):
+    for name, (counted, input_name, count) in _COUNTED.items():
         yield _growth(f"{name} {input_name}", partial(counted, by_name[input_name], count),
                       partial(counted, by_name[input_name], count // 10))
 
