@@ -10,8 +10,6 @@
 namespace dverg::dwarf {
 namespace {
 
-using namespace std::string_view_literals;
-
 constexpr std::size_t npos = std::string_view::npos;
 // Each is a search of its own, and more would take longer than reading the entries.
 constexpr std::size_t most_needles = 8;
@@ -38,12 +36,15 @@ bool ends_a_stem(std::string_view text, std::size_t at) {
 // With LTO, dwz, type units and split DWARF, an entry's name may lie outside its unit. These are
 // the attributes and forms that say so, as an abbreviation holds them.
 bool may_borrow_names(std::string_view abbreviations) {
-  constexpr std::array pairs{
-      "\x31\x10"sv,  // abstract_origin, ref_addr
-      "\x47\x10"sv,  // specification, ref_addr
-      "\x47\x20"sv,  // specification, ref_sig8
-      "\x69\x20"sv,  // signature, ref_sig8
-      "\xb1\x42"sv,  // GNU_dwo_id
+  const auto stored = [](At name, Form form) {
+    return std::string{static_cast<char>(name), static_cast<char>(form)};
+  };
+  const std::array pairs{
+      stored(At::abstract_origin, Form::ref_addr),
+      stored(At::specification, Form::ref_addr),
+      stored(At::specification, Form::ref_sig8),
+      stored(At::signature, Form::ref_sig8),
+      std::string("\xb1\x42"),  // At::GNU_dwo_id, which takes two bytes
   };
   // The same bytes can be the code and tag of an entry without children. After a form, a zero
   // would be followed by another.

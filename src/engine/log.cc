@@ -136,8 +136,8 @@ void LogAnnotator::State::describe(std::vector<LogFrame>& frames) {
       LogFrame& frame = frames[index];
       const std::size_t start = std::exchange(end, end + count);
       const Location& first = (*locations)[start];
-      if (!std::all_of(locations->begin() + start + 1, locations->begin() + end,
-                       [&](const Location& each) { return is_same_source(each, first); })) {
+      if (!std::ranges::all_of(std::span(&first, count),
+                               [&](auto& each) { return is_same_source(each, first); })) {
         frame.problem = format("{} functions have this name and size", count);
         continue;
       }

@@ -1,26 +1,24 @@
 #include "base/byte_search.h"
 
-#include <gtest/gtest.h>
-
-#include <random>
 #include <string>
+
+#include "support/property.h"
 
 namespace dverg::test {
 namespace {
 
 TEST(ByteSearch, FindsWhatTheStandardLibraryFinds) {
-  std::mt19937 generator(1);
-  const auto random_text = [&](std::size_t size) {
-    std::string text(size, '\0');
-    for (char& byte : text) byte = "\0a\xff"[generator() % 3];
-    return text;
-  };
-  for (int round = 0; round < 5000; ++round) {
-    const std::string text = random_text(generator() % 400);
-    const std::string needle = random_text(generator() % 8);
-    const std::size_t from = generator() % 100;
-    ASSERT_EQ(find_bytes(text, needle, from), text.find(needle, from)) << round;
-  }
+  expect_property([] {
+    const auto random_text = [](std::size_t longest) {
+      return *rc::gen::container<std::string>(
+          *rc::gen::resize(100, rc::gen::inRange<std::size_t>(0, longest)),
+          rc::gen::element('\0', 'a', '\xff'));
+    };
+    const std::string text = random_text(400);
+    const std::string needle = random_text(8);
+    for (std::size_t from = 0; from <= text.size() + 1; ++from)
+      RC_ASSERT(find_bytes(text, needle, from) == text.find(needle, from));
+  });
 }
 
 }  // namespace
