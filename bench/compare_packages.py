@@ -71,16 +71,16 @@ def compare(examples: int) -> bool:
     """Prints the faults by kind, and returns whether there are none."""
     by_kind = defaultdict(list)
     counts = []
-    frames = ("dump", "frames")
     for packages, section, commands in (
-            (DEBUG_PACKAGES, "debug_info", [("symbolize",), ("types",), frames]),
-            (STRIPPED_PACKAGES, ".eh_frame", [frames])):
+            (DEBUG_PACKAGES, "debug_info", ["symbolize", "types", "dump frames"]),
+            (STRIPPED_PACKAGES, ".eh_frame", ["dump frames"])):
         files = [(root, path) for root in map(inputs.unpacked, packages)
                  for path in _files_with(section, root)]
         counts.append(len(files))
         for root, path in files:
-            for fault in (fault for words in commands for fault in _faults(root, path, *words)):
-                by_kind[re.sub(r"0x[0-9a-f]+|\b\d+\b", "N", fault)].append(path)
+            for command in commands:
+                for fault in _faults(root, path, *command.split()):
+                    by_kind[re.sub(r"0x[0-9a-f]+|\b\d+\b", "N", fault)].append(path)
     print(f"packages: {counts[0]} debug files of {len(DEBUG_PACKAGES)} packages and {counts[1]} "
           f"binaries, {sum(map(len, by_kind.values()))} faults")
     for kind, paths in sorted(by_kind.items()):
