@@ -28,6 +28,10 @@ std::vector<Target> targets();
 
 inline const ModuleOptions one_thread{.threads = 1, .use_index = false};
 
+// Sound files that the seeds' maker builds.
+inline constexpr const char* sound_kernel = "programs/kernel";
+inline constexpr const char* sound_base = "programs/base.btf";
+
 // How many answers the last input gave. A seed that gives none is stuck at a header.
 inline std::size_t answers = 0;
 

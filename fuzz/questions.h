@@ -32,5 +32,6 @@ void ask_layouts(const Types& types);
 void ask_ctf(const Types& types);
 void ask_btf(const Types& types);
 void ask_c_header(const Types& types);
+void ask_dictionaries(std::string_view ctf);
 
 }  // namespace dverg::fuzz

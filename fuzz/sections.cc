@@ -75,7 +75,7 @@ Module open_elf(Bytes file) {
       std::make_unique<elf::File>(scratch_path(), std::move(pages)), one_thread));
 }
 
-Module open_sections(Bytes input) {
+std::string link_sections(Bytes input) {
   const Machine& machine = machines[input.empty() ? 0 : input.front() % machines.size()];
   std::array<std::optional<test::ElfWriter>, suffixes.size()> files{
       test::ElfWriter(machine.target)};
@@ -97,8 +97,11 @@ Module open_sections(Bytes input) {
       std::filesystem::remove(scratch_path(suffixes[i]));
     }
   }
+  return with_code_segment(link(*files.front(), machine));
+}
 
-  Module module = open_elf(as_bytes(with_code_segment(link(*files.front(), machine))));
+Module open_sections(Bytes input) {
+  Module module = open_elf(as_bytes(link_sections(input)));
   const elf::File& binary = module.state()->binary();
   for (const elf::Section& section : binary.sections()) {
     if (section.name == gap_name)

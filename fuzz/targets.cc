@@ -30,10 +30,7 @@ auto of_types(void (*ask)(const Types&)) {
   return [ask](const Module& module) { ask(Types::of(module)); };
 }
 
-// The sound files that inputs are about.
-constexpr const char* kernel = "programs/kernel";
-constexpr const char* btf_base = "programs/base.btf";
-
+// The sound program that specs and indexes are about.
 const Module& probed() {
   static const Module module = Module::open("programs/probed", one_thread);
   return module;
@@ -115,6 +112,24 @@ Step write_stacks(StackFormat format, bool with_variables = false) {
   };
 }
 
+void name_kernel_frames(Bytes input) {
+  const StackOptions options{.modules = one_thread,
+                             .vmlinux = input.size() % 2 == 0 ? sound_kernel : "",
+                             .kallsyms = "programs/kallsyms"};
+  StackReader::open(write_scratch(input), options).visit([](const Stack& stack) {
+    for (const CodePlace* place : stack.places) see_location(place->location);
+  });
+}
+
+// The core is sound, and the input is its program's debug file.
+void read_values(Bytes input) {
+  StackOptions options{.modules = one_thread, .variables = true};
+  options.modules.debug_file = write_scratch(as_bytes(link_sections(input)));
+  StackReader::open("programs/assorted.core", options)
+      .write(StackFormat::text,
+             [](std::string_view text) { answers += std::ranges::count(text, '{'); });
+}
+
 void list_modules(Bytes input) {
   for (const MappedModule& module : open_stacks(input, false).modules()) see(module.file);
 }
@@ -140,7 +155,7 @@ void read_ctf(Bytes input) {
 }
 
 void read_btf(Bytes input) {
-  static const btf::SharedFile base = btf::open(btf_base);
+  static const btf::SharedFile base = btf::open(sound_base);
   const Region bytes({}, input, std::endian::little);
   answers += btf::read(*btf::open(bytes, base)).graph.nodes.size();
 }
@@ -186,7 +201,7 @@ void define_probe(const Module& module, std::string_view spec) {
 void define_uprobe(std::string_view spec) { define_probe(probed(), spec); }
 
 void define_kprobe(std::string_view spec) {
-  static const Module module = Module::open(kernel, one_thread);
+  static const Module module = Module::open(sound_kernel, one_thread);
   define_probe(module, spec);
 }
 
@@ -196,7 +211,7 @@ void list_variables(std::string_view spec) {
 void list_lines(std::string_view spec) { answers += Functions(probed()).lines(spec).size(); }
 
 void annotate_log(std::string_view log) {
-  LogAnnotator annotator({.modules = one_thread, .vmlinux = kernel});
+  LogAnnotator annotator({.modules = one_thread, .vmlinux = sound_kernel});
   const std::size_t half = log.size() / 2;
   for (const std::vector<LogFrame>& frames :
        {annotator.read(log.substr(0, half)), annotator.read(log.substr(half)),
@@ -211,6 +226,8 @@ std::vector<Target> targets() {
   std::vector<Step> expressions =
       steps(open_expression, ask_variables, ask_probes, ask_frame_rows, ask_walks);
   expressions.emplace_back(compute_expression);
+  std::vector<Step> ctf = type_steps(read_ctf, {});
+  ctf.emplace_back([](Bytes input) { ask_dictionaries(as_text(input)); });
   using enum StackFormat;
   return {
       {"elf", steps(open_elf, ask_container, ask_locations, ask_walks, ask_probes, ask_accesses)},
@@ -222,11 +239,12 @@ std::vector<Target> targets() {
       {"frames", steps(open_sections, ask_frame_rows, ask_walks)},
       {"recordings",
        {write_stacks(text), write_stacks(json), write_stacks(folded), write_stacks(pprof),
-        list_modules, count_fields}},
+        list_modules, count_fields, name_kernel_frames}},
       {"cores",
        {write_stacks(text), write_stacks(text, true), write_stacks(json, true), list_modules}},
-      {"ctf", type_steps(read_ctf, {})},
-      {"btf", type_steps(read_btf, {.base = btf_base})},
+      {"values", {read_values}},
+      {"ctf", ctf},
+      {"btf", type_steps(read_btf, {.base = sound_base})},
       {"index", {read_index}},
       {"specs", steps(as_text, define_uprobe, list_variables, list_lines, define_kprobe)},
       {"logs", steps(as_text, annotate_log)},

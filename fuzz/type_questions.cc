@@ -1,11 +1,18 @@
 #include "btf/btf.h"
 #include "ctf/ctf.h"
+#include "dverg/dictionary.h"
 #include "dverg/layout.h"
 #include "dverg/type_conversion.h"
 #include "fuzz/questions.h"
 
 namespace dverg::fuzz {
 namespace {
+
+// Some seeds have its types, so they differ or conflict once they are mutated.
+const Types& sound_types() {
+  static const Types types = Types::open("programs/stalls.o", {}, one_thread);
+  return types;
+}
 
 template <typename Read>
 void read_back(const ConvertedTypes& converted, const Read& read) {
@@ -28,17 +35,48 @@ void ask_layouts(const Types& types) {
     attempt([&] { see(layouts.reorder(id).obstacle); });
   }
   attempt([&] { layouts.waste(/*with_system_types=*/true); });
-  Layouts same(types);
-  for (const TypeChange& change : layouts.changes_to(same)) see(change.name);
+  Layouts sound(sound_types());
+  for (const TypeChange& change : layouts.changes_to(sound)) see(change.name);
 }
 
 void ask_ctf(const Types& types) {
-  read_back(convert_to_ctf({&types, 1}, {.threads = 1}),
-            [](const Region& bytes) { ctf::read(bytes); });
+  const std::vector both{types, sound_types()};
+  for (const std::size_t count : {1, 2}) {
+    read_back(convert_to_ctf(first_of(both, count), {.threads = 1}),
+              [](const Region& bytes) { ctf::read(bytes); });
+  }
 }
 
 void ask_btf(const Types& types) {
-  read_back(convert_to_btf({&types, 1}), [](const Region& bytes) { btf::read(*btf::open(bytes)); });
+  static const btf::SharedFile base = btf::open(sound_base);
+  for (const char* path : {"", sound_base}) {
+    read_back(convert_to_btf({&types, 1}, {.base = path}),
+              [](const Region& bytes) { btf::read(*btf::open(bytes, base)); });
+  }
+}
+
+void ask_dictionaries(std::string_view ctf) {
+  const DictionaryArchive archive = DictionaryArchive::from_bytes(ctf);
+  for (const ArchiveMember& member : first_of(archive.members, 3)) {
+    const Dictionary& dictionary = member.dictionary;
+    Dictionary copy(dictionary.model());
+    for (const std::vector ids = dictionary.types(); const TypeId id : first_of(ids, 32)) {
+      attempt([&] {
+        const std::string spelling = dictionary.spell(id);
+        see(spelling);
+        copy.copy(dictionary, id);
+        dictionary.find(spelling);
+      });
+      attempt([&] {
+        dictionary.size(id);
+        dictionary.alignment(id);
+        dictionary.integer_encoding(id);
+        dictionary.find_member(id, "code");
+      });
+    }
+    attempt([&] { copy.to_bytes(); });
+  }
+  archive.to_bytes();
 }
 
 void ask_c_header(const Types& types) {

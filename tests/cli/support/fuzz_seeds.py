@@ -83,6 +83,10 @@ def entries(workshop):
                     "clang-22 -O2 -g every_btf_kind.c hot_cold.c", "g++ -O1 -g cargo_hold.cc",
                     *(f"{compiler} -O2 -g hot_cold.c" for compiler in MACHINES[1:])):
         yield sections(workshop, command)
+    yield sections(workshop, "g++ -O2 -g -fPIE assorted.cc", DEBUG + r"|\.rodata")
+    workshop.compile("/usr/bin/rustc -O -g --crate-type=lib --emit=obj few_variants.rs",
+                     "variants.o")
+    yield sections(workshop, "gcc variants.o")
     yield from split_entries(workshop)
 
 
@@ -111,7 +115,23 @@ def frames(workshop):
         yield sections(workshop, command, names)
 
 
+def kernel_recording(workshop):
+    """A stream with a sample in the kernel, in a module and in an eBPF program."""
+    def record(kind, layout, *fields):
+        body = struct.pack(layout, *fields)
+        return struct.pack("<IHH", kind, 1, 8 + len(body)) + body
+
+    text, module, program = elf.symbols(workshop / "kernel")["_text"].address, 0x9000, 0xa000
+    return b"".join([
+        b"PERFILE2", struct.pack("<Q", 16), record(64, "<IIQQQ96x", 1, 128, 0, 1, 3),
+        record(1, "<iIQQQ24s", -1, 0, text, 0x1000, text, b"[kernel.kallsyms]_text"),
+        record(1, "<iIQQQ8s", -1, 0, module, 0x1000, 0, b"[shop]"),
+        record(17, "<QIHH8s", program, 16, 1, 0, b"bpf_a"),
+        *(record(9, "<QII", address + 4, 1, 1) for address in (text, module, program))])
+
+
 def recordings(workshop):
+    yield kernel_recording(workshop)
     program = workshop.compile("gcc -O2 -g -no-pie stalls.c", "written")
     yield perf_data.write(workshop / "perf.data", program, elf.sections(program)[".text"],
                           elf.function_addresses(program)[::24]).read_bytes()
@@ -126,8 +146,8 @@ def recordings(workshop):
         yield (workshop / ("stream" if output == "-" else output)).read_bytes()
 
 
-def shrink_core(core, keep_vdso):
-    """Keeps the notes, in the kernel's order, the tops of the stacks and the program's headers."""
+def shrink_core(core, keeps_headers):
+    """Keeps the notes, in the kernel's order, and the tops of the stacks."""
     (start,), (count,) = struct.unpack_from("<Q", core, 32), struct.unpack_from("<H", core, 56)
     segments = [struct.unpack_from("<2I6Q", core, start + 56 * i) for i in range(count)]
     notes, at = [], segments[0][2]
@@ -145,10 +165,11 @@ def shrink_core(core, keep_vdso):
         data = core[offset:offset + stored]
         if top := next((top for top in tops if 0 <= top - address < size), None):
             kept.append((kind, flags, top - 64, 320, data[top - 64 - address:][:320]))
-        elif b"__vdso_time" in data[:4096] and keep_vdso:
+        elif b"__vdso_time" in data[:4096] and keeps_headers:
             kept.append((kind, flags, address, size, data))
         else:
-            kept.append((kind, flags, address, size, data[:1024] if len(kept) == 1 else b""))
+            is_header = len(kept) == 1 and keeps_headers
+            kept.append((kind, flags, address, size, data if is_header else b""))
     table, body = b"", b""
     for kind, flags, address, size, data in kept:
         table += struct.pack("<2I6Q", kind, flags, 64 + 56 * count + len(body), address, 0,
@@ -157,11 +178,20 @@ def shrink_core(core, keep_vdso):
     return core[:32] + struct.pack("<2Q", 64, 0) + core[48:58] + bytes(6) + table + body
 
 
+def core_of(workshop, name, arguments="", keeps_headers=False):
+    workshop.run("gdb -nx -batch --readnever", "-ex", f"run {arguments}", "-ex", "gcore core", name)
+    return shrink_core((workshop / "core").read_bytes(), keeps_headers)
+
+
 def cores(workshop):
+    yield (workshop / "assorted.core").read_bytes()
     for name, level in (("crashed", "-O2"), ("crashed-plain", "-O0")):
         workshop.compile(f"gcc {level} -g crash_values.c", name)
-        workshop.run("gdb -nx -batch --readnever", "-ex", "run plain", "-ex", "gcore core", name)
-        yield shrink_core((workshop / "core").read_bytes(), keep_vdso=level == "-O0")
+        yield core_of(workshop, name, "plain", keeps_headers=level == "-O0")
+
+
+def values(workshop):
+    yield b"\0" + parts(workshop / "assorted")
 
 
 def converted(workshop, flags):
@@ -219,8 +249,8 @@ def logs(workshop):
 
 
 MAKERS = {"elf": elf_files, "entries": entries, "lines": lines, "expressions": expressions,
-          "frames": frames, "recordings": recordings, "cores": cores, "ctf": ctf, "btf": btf,
-          "index": indexes, "specs": specs, "logs": logs}
+          "frames": frames, "recordings": recordings, "cores": cores, "values": values,
+          "ctf": ctf, "btf": btf, "index": indexes, "specs": specs, "logs": logs}
 
 
 def step_counts(fuzzer):
@@ -232,6 +262,11 @@ def prepare(folder):
     workshop = Workshop(folder / "programs")
     workshop.compile("gcc -O2 -g probed.c", "probed")
     as_kernel(workshop, workshop / "probed", "kernel")
+    (workshop / "kallsyms").write_text(workshop.run("nm -n kernel").stdout
+                                       + "0000000000009000 t serve\t[shop]\n")
+    workshop.compile("gcc -g -c stalls.c", "stalls.o")
+    workshop.compile("g++ -O1 -g assorted.cc", "assorted")
+    (workshop / "assorted.core").write_bytes(core_of(workshop, "assorted"))
     workshop.run(f"{DVERG} types probed --to btf -o base.btf")
     return workshop
 
