@@ -1,9 +1,8 @@
 // Each function is called with values that test_trace_values.py knows.
-use std::hint::black_box;
 
 #[inline(never)]
 fn greet(word: &str, owned: &String, count: Option<u32>) {
-    black_box((word, owned, count));
+    drop((word, owned, count));
 }
 
 fn main() {
