@@ -108,10 +108,16 @@ def test_a_recording_gives_the_times_that_it_has(timed, switches):
     run("perf", "record", "-N", "-e", "cpu-clock:u", "-F", "1000", "--call-graph", "dwarf,2048",
         *["--switch-events"] * switches, "-o", "perf.data", timed, "split")
     found = profile("perf.data")
-    check_split(found)
     if switches:
+        check_split(found)
         check_clocks(found)
     else:
+        # The samples are all that is known, and a virtual machine's timer may skip some.
+        samples = run("perf", "script", "-i", "perf.data", "-G", "-F", "comm,period").stdout
+        rows = [line.split() for line in samples.splitlines()]
+        for name in ("sixty", "thirty", "ten"):
+            sampled = sum(int(period) for thread, period in rows if thread == name)
+            assert found.thread(name)["cpu"] == sampled > 0
         assert {thread.get(time) for thread in found.threads
                 for time in ("wall", "blocked", "preempted")} == {None}
 
