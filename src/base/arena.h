@@ -41,7 +41,7 @@ class alignas(64) Arena {
     return {characters, text.size()};
   }
 
-  // The bytes handed out.
+  // The bytes of its blocks, without the huge pages that are still untouched.
   std::size_t memory_use() const;
 
  private:

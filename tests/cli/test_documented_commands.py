@@ -4,15 +4,14 @@ import os
 import re
 import shutil
 import subprocess
-from pathlib import Path
 
 import pytest
 
 from support import elf, tracing
 from support.command import DVERG, dverg, run
+from support.library import ROOT
 from support.workshop import Workshop, place
 
-ROOT = Path(__file__).resolve().parents[2]
 # The stand-ins are for programs that are not installed, or that would read the host's kernel.
 PRELUDE = """set -o pipefail
 exec </dev/null >output  # perf would record into a pipe

@@ -1,11 +1,8 @@
 """The example of docs/library.md."""
 
-from pathlib import Path
-
 from support import marks
 from support.command import BUILD, run
-
-ROOT = Path(__file__).resolve().parents[2]
+from support.library import ROOT
 
 
 def test_the_page_shows_the_example():

@@ -1,12 +1,10 @@
 """The headers of include/dverg, as a user includes them."""
 
-from pathlib import Path
-
 import pytest
 
 from support.command import run
+from support.library import INCLUDE
 
-INCLUDE = Path(__file__).resolve().parents[2] / "include"
 HEADERS = sorted((INCLUDE / "dverg").glob("*.h"))
 
 

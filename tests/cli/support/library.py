@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 from support.command import BUILD, run
+from support.source_copy import cmake_setting
 
 ROOT = Path(__file__).resolve().parents[3]
 INCLUDE = ROOT / "include"
@@ -16,7 +17,7 @@ STRICT = ["-pedantic", "-Wall", "-Wextra", "-Werror"]
 
 @functools.cache
 def sanitizers():
-    return re.search(r"^DVERG_SANITIZE:\w+=(.*)", (BUILD / "CMakeCache.txt").read_text(), re.M)[1]
+    return cmake_setting("DVERG_SANITIZE")
 
 
 def build(source, program, compiler="gcc -std=c99", include=INCLUDE):
