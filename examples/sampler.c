@@ -22,7 +22,6 @@ struct Tally {
 
 static dverg_cache* cache;
 static dverg_space* space;
-static dverg_space* old_space;
 static dverg_unwinder* unwinder;
 static void* tallies;  // a tree, by stack
 
@@ -75,8 +74,7 @@ static void count_stack(const dverg_stack_frame* frames, size_t count, uint32_t 
 }
 
 static bool read_mappings(pid_t pid) {
-  dverg_space_free(old_space);
-  old_space = space;  // so that the new one finds its modules still open
+  dverg_space_free(space);  // the cache keeps its modules
   dverg_error_free(dverg_space_of_process(cache, pid, &space));
   return space != NULL;  // or else it is exiting
 }
@@ -124,8 +122,13 @@ int main(int argc, char** argv) {
   if (ptrace(PTRACE_SEIZE, pid, NULL, NULL) != 0) fail("cannot trace the command");
   for (;;) {
     usleep(1000);
-    ptrace(PTRACE_INTERRUPT, pid, NULL, NULL);
-    if (waitpid(pid, &status, 0) != pid || !WIFSTOPPED(status)) break;
+    // Interrupting a command that is stopped already would stop it again before it can run.
+    pid_t changed = waitpid(pid, &status, WNOHANG);
+    if (changed == 0) {
+      ptrace(PTRACE_INTERRUPT, pid, NULL, NULL);
+      changed = waitpid(pid, &status, 0);
+    }
+    if (changed != pid || !WIFSTOPPED(status)) break;
     const bool is_ours = status >> 16 == PTRACE_EVENT_STOP;  // or else a signal, to pass on
     if (is_ours) sample(pid);
     ptrace(PTRACE_CONT, pid, NULL, is_ours ? 0L : (long)WSTOPSIG(status));
